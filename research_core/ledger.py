@@ -1,0 +1,154 @@
+"""A job's evidence and products, held in memory and written through to its workspace."""
+
+from datetime import date, datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from research_core.report.model import Confidence, Grade, Label, Report
+from research_core.sources.base import Document
+from research_core.workspace import Workspace
+
+Importance = Literal["central", "supporting", "tangential"]
+
+
+class StoredSource(BaseModel):
+    id: str
+    document: Document
+    fetched: date
+    origin: str
+    """Sources with one origin do not corroborate each other."""
+
+
+class Appraisal(BaseModel):
+    """What a reader made of a source; kept apart so that the text is saved only once."""
+
+    id: str
+    grade: Grade = "ungraded"
+    note: str = ""
+
+
+class Evidence(BaseModel):
+    """`quote` is always the source's `text[start:end]`."""
+
+    source: str
+    start: int
+    end: int
+    quote: str
+    stance: Literal["supports", "contradicts"] = "supports"
+
+
+class Claim(BaseModel):
+    id: str
+    text: str
+    importance: Importance
+    evidence: list[Evidence]
+    """The first entry is from the source that the claim was taken from."""
+    angle: str = ""
+    round: int = 1
+    borne_out: bool | None = None
+    """Whether its own quote supports it; None until checked."""
+    corroborations: int = 0
+    """How many independent looks were taken for other evidence."""
+
+
+class Dropped(BaseModel):
+    id: str
+    kind: Literal["source", "claim", "sentence"]
+    what: str
+    reason: str
+
+
+class Note(BaseModel):
+    """A named document for people, such as `research-state.md` or a playbook's artefact."""
+
+    id: str
+    text: str
+
+
+class Moment(BaseModel):
+    """When a stage began."""
+
+    id: str
+    stage: str
+    at: datetime
+
+
+Entry = StoredSource | Appraisal | Claim | Dropped | Note | Moment
+_PREFIXES: dict[type[Entry], str] = {
+    StoredSource: "source",
+    Appraisal: "appraisal",
+    Claim: "claim",
+    Dropped: "dropped",
+    Note: "note",
+    Moment: "moment",
+}
+
+
+class Ledger:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.sources: dict[str, StoredSource] = {}
+        self.appraisals: dict[str, Appraisal] = {}
+        self.claims: dict[str, Claim] = {}
+        self.dropped: dict[str, Dropped] = {}
+        self.notes: dict[str, Note] = {}
+        self.moments: dict[str, Moment] = {}
+
+    @classmethod
+    async def open(cls, workspace: Workspace) -> Self:
+        ledger = cls(workspace)
+        for kind, prefix in _PREFIXES.items():
+            records = await workspace.load(f"{prefix}/")
+            for key in sorted(records, key=lambda key: (len(key), key)):
+                ledger.hold(kind.model_validate_json(records[key]))
+        return ledger
+
+    def hold(self, entry: Entry) -> None:
+        match entry:
+            case StoredSource():
+                self.sources[entry.id] = entry
+            case Appraisal():
+                self.appraisals[entry.id] = entry
+            case Claim():
+                self.claims[entry.id] = entry
+            case Dropped():
+                self.dropped[entry.id] = entry
+            case Note():
+                self.notes[entry.id] = entry
+            case Moment():
+                self.moments[entry.id] = entry
+
+    async def save(self, *entries: Entry, along: dict[str, str] | None = None) -> None:
+        """Commit the entries, and `along` with them any records of the caller's own."""
+        for entry in entries:
+            self.hold(entry)
+        records = {f"{_PREFIXES[type(entry)]}/{entry.id}": entry.model_dump_json() for entry in entries}
+        await self.workspace.save(records | (along or {}))
+
+    def grade(self, source: str) -> Grade:
+        return self.appraisals[source].grade if source in self.appraisals else "ungraded"
+
+    def label(self, claim: Claim) -> Label:
+        if claim.borne_out is False:
+            return "unsupported"
+        if any(evidence.stance == "contradicts" for evidence in claim.evidence):
+            return "contradicted"
+        if claim.borne_out is None:
+            return "unverified"
+        origins = {self.sources[evidence.source].origin for evidence in claim.evidence}
+        return "corroborated" if len(origins) > 1 else "single-source"
+
+    def confidence(self, claim: Claim) -> Confidence:
+        label = self.label(claim)
+        grades = {self.grade(evidence.source) for evidence in claim.evidence}
+        reputable = bool(grades & {"primary", "secondary"})
+        if label == "corroborated":
+            return "high" if reputable else "medium"
+        return "medium" if label == "single-source" and reputable else "low"
+
+
+async def load_reports(workspace: Workspace) -> list[Report]:
+    """Everything the job has delivered, oldest first, answers to follow-up questions included."""
+    records = await workspace.load("report/")
+    return [Report.model_validate_json(records[key]) for key in sorted(records)]

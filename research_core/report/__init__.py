@@ -1,0 +1,1 @@
+"""The checked report, and its formats."""

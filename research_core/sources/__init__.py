@@ -1,0 +1,1 @@
+"""Places to search and fetch from, each behind the `Source` interface."""
