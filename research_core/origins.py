@@ -1,0 +1,78 @@
+"""Which sources are independent of each other. Only different origins corroborate a claim."""
+
+import ipaddress
+import string
+from functools import cache
+from urllib.parse import urlsplit
+from zlib import crc32
+
+from publicsuffixlist import PublicSuffixList  # type: ignore[import-untyped]
+
+from research_core.sources.base import Document
+
+SHINGLE_WORDS = 5
+SHARED_TEXT = 0.5
+"""The share of the shorter text that makes two texts one."""
+SAMPLE = 8
+"""One shingle in this many is kept for a long text; the same ones in every text."""
+SHORT_WORDS = 1000
+
+_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+
+
+class Origins:
+    """The same documents in the same order always get the same origins."""
+
+    def __init__(self) -> None:
+        self._texts: list[tuple[frozenset[int], frozenset[int], str]] = []
+        self._copied_works: dict[str, str] = {}
+
+    def assign(self, document: Document) -> str:
+        words = _words(document.text)
+        sampled = _shingles(words, SAMPLE)
+        whole = _shingles(words, 1) if len(words) < SHORT_WORDS else frozenset()
+        work = document.work_id.lower() if document.work_id else None
+        origin = self._copied_works.get(work or "") or work or _site(document.url)
+        for other_sampled, other_whole, other_origin in self._texts:
+            if _overlap(whole, other_whole) if whole and other_whole else _overlap(sampled, other_sampled, 5):
+                origin = other_origin
+                break
+        if work:
+            self._copied_works.setdefault(work, origin)
+        self._texts.append((sampled, whole, origin))
+        return origin
+
+
+def _words(text: str) -> list[bytes]:
+    words = text.encode(errors="replace").lower().translate(_PUNCTUATION).split()
+    if len(text) > 20 * len(words):  # A script written without spaces.
+        return [character.encode() for character in text if character.isalnum()]
+    return words
+
+
+def _shingles(words: list[bytes], sample: int) -> frozenset[int]:
+    hashes = list(map(crc32, words))
+    runs = zip(*(hashes[shift:] for shift in range(SHINGLE_WORDS)), strict=False)
+    # Unlike that of a string, the hash of a tuple of integers is the same in every process.
+    return frozenset(shingle for shingle in map(hash, runs) if not shingle % sample)
+
+
+def _overlap(one: frozenset[int], other: frozenset[int], fewest: int = 1) -> bool:
+    shorter = min(len(one), len(other))
+    return shorter >= fewest and len(one & other) > SHARED_TEXT * shorter
+
+
+def _site(url: str) -> str:
+    """The registrable domain; a team's own document is an origin by itself."""
+    if not url.startswith(("http://", "https://")):
+        return url
+    host = urlsplit(url).hostname or url
+    try:
+        return str(ipaddress.ip_address(host))
+    except ValueError:
+        return str(_suffixes().privatesuffix(host) or host)
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()

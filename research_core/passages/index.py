@@ -1,0 +1,191 @@
+"""Ranks chunks coarsely, then the sentences of the best chunks finely, and packs those into a budget."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from threading import Lock
+
+from research_core.passages.bm25 import Bm25
+from research_core.passages.page import Page
+from research_core.passages.sentences import Span
+from research_core.passages.terms import terms_of
+from research_core.tokens import count_tokens
+
+SENTENCE_ID_TOKENS = 2
+TOKENS_PER_CANDIDATE = 100
+FEWEST_CANDIDATES = 30
+
+# What each kind of match adds to a sentence's score, beside its own terms at 1.
+PAIR = 0.3
+NEARBY = (1.0, 0.7, 0.4)
+WINDOW = 1.0
+CHUNK = 0.5
+PAGE = 1.0
+
+
+@dataclass
+class Passage:
+    source: str
+    heading: str
+    sentences: list[Span]
+    """Adjacent in the text."""
+    header: Span | None
+    """The header row, when the sentences are rows of a table."""
+    score: float
+
+
+class PassageIndex:
+    def __init__(self, count: Callable[[str], float] = count_tokens) -> None:
+        self._count = count
+        self._pages: dict[str, Page] = {}
+        self._chunks: list[tuple[Page, range]] = []
+        self._chunk_search = Bm25()
+        self._page_search = Bm25()
+        self._lock = Lock()
+
+    def add(self, source_id: str, title: str, text: str) -> None:
+        """Safe to call from a thread. A source that is already held is left as it is."""
+        page = Page(source_id, title, text)
+        title_terms = terms_of(title)
+        chunks, everything = [], list(title_terms)
+        for chunk in page.chunks():
+            first, last = page.sentences[chunk[0]], page.sentences[chunk[-1]]
+            terms = terms_of(text[first.span.start : last.span.end])
+            terms += terms_of(page.quote(first.header)) if first.header else []
+            everything += terms
+            chunks.append((chunk, [*terms, *first.section.terms.union(title_terms)]))
+        with self._lock:
+            if self._pages.setdefault(source_id, page) is not page:
+                return
+            self._page_search.add(everything)
+            for chunk, terms in chunks:
+                self._chunks.append((page, chunk))
+                self._chunk_search.add(terms)
+
+    def rank(self, query: str, within: Collection[str] | None = None) -> list[tuple[str, float]]:
+        """The sources that match, best first."""
+        best: dict[str, float] = {}
+        for score, page, _ in self._search(terms_of(query), within)[0]:
+            best.setdefault(page.source, score)
+        return list(best.items())
+
+    def select(
+        self,
+        query: str,
+        tokens: int,
+        within: Collection[str] | None = None,
+        skip: Mapping[str, Collection[Span]] | None = None,
+    ) -> list[Passage]:
+        """Best first. Titles, headings, header rows and an id for each sentence all count as tokens."""
+        terms = terms_of(query)
+        chunks, rarity = self._search(terms, within)
+        read = {source: set(spans) for source, spans in (skip or {}).items()}
+        wanted = FEWEST_CANDIDATES + tokens // TOKENS_PER_CANDIDATE
+        pairs = set(pairwise(terms))
+        scored: list[tuple[float, Page, int]] = []
+        for score, page, chunk in chunks:
+            unread = [n for n in chunk if page.sentences[n].span not in read.get(page.source, ())]
+            if unread:
+                fine = _score_sentences(page, chunk, rarity, pairs)
+                scored += [(score + fine[n], page, n) for n in unread]
+                if not (wanted := wanted - 1):
+                    break
+        scored.sort(key=lambda entry: -entry[0])
+        return self._pack(scored, tokens, read)
+
+    def _search(
+        self, terms: list[str], within: Collection[str] | None
+    ) -> tuple[list[tuple[float, Page, range]], dict[str, float]]:
+        distinct = dict.fromkeys(terms)
+        with self._lock:
+            scores, rarity = self._chunk_search.search(distinct)
+            page_scores, _ = self._page_search.search(distinct)
+            sources = list(self._pages)
+        allowed = set(sources if within is None else within)
+        bonus = {sources[n]: PAGE * score for n, score in page_scores.items()}
+        found = []
+        for number, score in scores.items():
+            page, chunk = self._chunks[number]
+            if page.source in allowed:
+                found.append((CHUNK * score + bonus.get(page.source, 0), page, chunk))
+        found.sort(key=lambda entry: -entry[0])
+        return found, rarity
+
+    def _pack(
+        self, scored: list[tuple[float, Page, int]], tokens: float, read: Mapping[str, set[Span]]
+    ) -> list[Passage]:
+        taken: defaultdict[Page, dict[int, float]] = defaultdict(dict)
+        misses = 0
+        for score, page, number in scored:
+            held = taken[page]
+            if number in held:
+                continue
+            new = [
+                n
+                for n in page.with_context(number)
+                if n not in held and page.sentences[n].span not in read.get(page.source, ())
+            ]
+            cost = 0 if held else self._count(page.title) + SENTENCE_ID_TOKENS
+            for n in new:
+                sentence = page.sentences[n]
+                cost += self._count(page.quote(sentence.span)) + SENTENCE_ID_TOKENS
+                follows = (n - 1 in held or n - 1 in new) and _together(page, n - 1)
+                leads = n + 1 in held and _together(page, n)
+                cost += (1 - follows - leads) * self._opening_cost(page, n)
+            if cost <= tokens:
+                tokens -= cost
+                held.update(dict.fromkeys(new, score))
+            elif (misses := misses + 1) > 20:
+                break
+        passages = [passage for page, held in taken.items() for passage in _passages(page, held)]
+        return sorted(passages, key=lambda passage: -passage.score)
+
+    def _opening_cost(self, page: Page, number: int) -> float:
+        sentence = page.sentences[number]
+        header = self._count(page.quote(sentence.header)) if sentence.header else 0
+        return self._count(sentence.section.heading) + header + 1
+
+
+def _score_sentences(
+    page: Page, chunk: range, rarity: dict[str, float], pairs: set[tuple[str, str]]
+) -> dict[int, float]:
+    """A term counts most in the sentence itself, and less the further off it stands."""
+    reach = len(NEARBY)
+    around = range(max(chunk.start - reach, 0), min(chunk.stop + reach, len(page.sentences)))
+    terms = {n: page.terms(n) for n in around}
+    matched = {n: rarity.keys() & terms[n] for n in around}
+    section = page.sentences[chunk.start].section
+    given = dict.fromkeys(rarity.keys() & section.terms.union(terms_of(page.title)), NEARBY[1])
+    scores = {}
+    for n in chunk:
+        near = dict(given)
+        for distance in range(reach, 0, -1):
+            for other in (n - distance, n + distance):
+                for term in matched.get(other, ()):
+                    near[term] = max(near.get(term, 0), NEARBY[distance - 1])
+        near.update(dict.fromkeys(matched[n], 1 + 1 / WINDOW))
+        score = WINDOW * sum(rarity[term] * share for term, share in sorted(near.items()))
+        if len(matched[n]) > 1:
+            score += PAIR * sum(
+                rarity[a] + rarity[b] for a, b in sorted(pairs.intersection(pairwise(terms[n])))
+            )
+        scores[n] = score
+    return scores
+
+
+def _together(page: Page, number: int) -> bool:
+    """Whether this sentence and the next can be in one passage."""
+    one, other = page.sentences[number : number + 2]
+    return one.section is other.section and one.header == other.header
+
+
+def _passages(page: Page, held: dict[int, float]) -> list[Passage]:
+    passages: list[Passage] = []
+    for number in sorted(held):
+        sentence = page.sentences[number]
+        if number - 1 not in held or not _together(page, number - 1):
+            passages.append(Passage(page.source, sentence.section.heading, [], sentence.header, 0))
+        passages[-1].sentences.append(sentence.span)
+        passages[-1].score = max(passages[-1].score, held[number])
+    return passages

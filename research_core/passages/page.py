@@ -1,0 +1,99 @@
+"""One document, laid out for selection."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from research_core.passages.sentences import Kind, Span, split_units
+from research_core.passages.terms import terms_of
+
+CHUNK_CHARACTERS = 700
+LONGEST_HEADING = 120
+
+_LEANS_BACK = re.compile(
+    r"(?:This|These|That|Those|It|They|He|She|Such|Both|However|But|Otherwise|Instead|Therefore|Thus"
+    r"|Это|Эт[аи]|Этот|Он[аио]?|Однако|Но|Иначе|Поэтому)\b|这|该|它|其|此|但|然而|否则|因此|これ|この|しかし"
+)
+_QUALIFIES = re.compile(
+    r"(?:However|But|Yet|Unless|Except|Only|Otherwise|Note|Nevertheless|Warning|Caution|Exception"
+    r"|This (?:only|does not|is not|applies|excludes)|Changed in|Deprecated|Однако|Но|Кроме|Только|Примечание)\b"
+    r"|但|然而|不过|除非|注意|仅|ただし|しかし|なお"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    heading: str
+    """The nearest heading, after its parent when both are short."""
+    terms: frozenset[str]
+    """Of every heading above."""
+
+
+@dataclass(slots=True)
+class Sentence:
+    span: Span
+    kind: Kind
+    section: Section
+    header: Span | None
+
+
+class Page:
+    def __init__(self, source: str, title: str, text: str) -> None:
+        self.source = source
+        self.title = title
+        self.text = text
+        self.sentences: list[Sentence] = []
+        above: dict[int, str] = {}
+        section = Section("", frozenset())
+        header = None
+        for span, kind in split_units(text):
+            if kind == "heading":
+                marks, _, words = self.quote(span).partition(" ")
+                above = {level: name for level, name in above.items() if level < len(marks)}
+                above[len(marks)] = words
+                section = self._section(list(above.values()))
+            elif kind != "header":
+                self.sentences.append(Sentence(span, kind, section, header if kind == "row" else None))
+            if kind != "row":
+                header = span if kind == "header" else None
+
+    def _section(self, headings: list[str]) -> Section:
+        shown = [heading for heading in headings if heading not in self.title][-2:]
+        if sum(map(len, shown)) > LONGEST_HEADING / 2:
+            shown = shown[-1:]
+        return Section(" > ".join(shown)[:LONGEST_HEADING], frozenset(terms_of(" ".join(headings))))
+
+    def quote(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
+    def chunks(self) -> list[range]:
+        """Runs of sentences under one heading: what the first, coarse ranking compares."""
+        starts = [0]
+        for number, sentence in enumerate(self.sentences):
+            first = self.sentences[starts[-1]]
+            if (
+                sentence.section is not first.section
+                or sentence.span.start - first.span.start > CHUNK_CHARACTERS
+            ):
+                starts.append(number)
+        return [range(*ends) for ends in pairwise([*starts, len(self.sentences)]) if ends[0] < ends[1]]
+
+    def terms(self, number: int) -> list[str]:
+        return terms_of(self.quote(self.sentences[number].span))
+
+    def with_context(self, number: int) -> range:
+        """The sentence, with the one it leans on and the one that limits or completes it."""
+        sentence = self.sentences[number]
+        if sentence.kind == "row":
+            return range(number, number + 1)
+        text = self.quote(sentence.span)
+        before, after = self._beside(number, -1), self._beside(number, 1)
+        back = before and (_LEANS_BACK.match(text) or before.endswith((":", "：")))
+        forward = after and (_QUALIFIES.match(after) or text.endswith((":", "：", "?", "？")))
+        return range(number - bool(back), number + 1 + bool(forward))
+
+    def _beside(self, number: int, step: int) -> str:
+        if not 0 <= number + step < len(self.sentences):
+            return ""
+        other = self.sentences[number + step]
+        return self.quote(other.span) if other.section is self.sentences[number].section else ""
