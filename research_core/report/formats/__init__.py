@@ -1,0 +1,1 @@
+"""One module per format, named by its extension, with `write(layout, design)` and `read_back(content)`."""

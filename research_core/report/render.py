@@ -1,0 +1,50 @@
+"""A report as a file in any format."""
+
+import re
+from importlib import import_module
+from typing import NamedTuple
+
+import structlog
+
+from research_core.brief import Format
+from research_core.errors import FootnoteError
+from research_core.report.check import NoFont, missing
+from research_core.report.design import Design, load_design
+from research_core.report.layout import Composer
+from research_core.report.model import Report
+
+log = structlog.get_logger()
+
+_NAME_CHARS = 50
+
+
+class Rendered(NamedTuple):
+    name: str
+    content: bytes
+    format: Format
+    """The web page, when the format asked for could not show the report."""
+    notice: str | None = None
+
+
+def render(report: Report, format: Format, style: str = "") -> Rendered:
+    """Blocks for up to a second or two, so call it in a thread."""
+    # Markdown has no design, so a broken design file cannot keep it from anyone.
+    design, matched = (Design(), True) if format == "md" else load_design(style)
+    layout = Composer(report).layout()
+    module = import_module(f"research_core.report.formats.{format}")
+    try:
+        content = module.write(layout, design)
+    except NoFont:
+        return render(report, "html", style)._replace(notice=report.label("no_font"))
+    if lost := missing(report, layout, module.read_back(content)):
+        if format in ("md", "html"):
+            raise FootnoteError(f"The {format} file lacks {len(lost)} of the report's sections or citations.")
+        log.warning("rendered file is incomplete", format=format, lost=len(lost))
+        return render(report, "html", style)._replace(notice=report.label("incomplete"))
+    notice = report.label("unknown_style") if style.strip() and not matched else None
+    return Rendered(f"{_stem(layout.title, report.version)}.{format}", content, format, notice)
+
+
+def _stem(title: str, version: int) -> str:
+    stem = "-".join(re.findall(r"[^\W_]+", title.lower()))[:_NAME_CHARS].rstrip("-") or "report"
+    return f"{stem}-v{version}" if version > 1 else stem
