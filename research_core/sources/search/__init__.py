@@ -1,0 +1,1 @@
+"""Public search services, one module each."""
