@@ -1,0 +1,1 @@
+"""Calls to any OpenAI-compatible server: `client.Model` is the way in."""
