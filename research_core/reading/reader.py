@@ -35,7 +35,7 @@ class Reader:
     async def read(self, content: bytes, *, url: str, content_type: str = "") -> Document:
         """`url` may be a file's name. Raises `Unreadable` or `NeedsLogin` with the cause."""
         if len(content) > MAX_BYTES:
-            raise Unreadable(f"It is larger than the limit of {MAX_BYTES // MEBIBYTE} MB.")
+            raise Unreadable(f"The file is larger than the limit of {MAX_BYTES // MEBIBYTE} MB.")
         async with self._slots:
             helper = await self._take()
             keep = False
@@ -72,10 +72,10 @@ class Reader:
                 size = int(await helper.stdout.readuntil())
                 return json.loads(await helper.stdout.readexactly(size))
         except TimeoutError:
-            raise Unreadable(f"Reading it took longer than {self._seconds:g} seconds.") from None
+            raise Unreadable(f"Reading the file took longer than {self._seconds:g} seconds.") from None
         except (asyncio.IncompleteReadError, ConnectionError):
             raise Unreadable(
-                f"It crashed the parser, or needs more than {MAX_MEMORY // MEBIBYTE} MB of memory."
+                f"The file crashed the parser, or needs more than {MAX_MEMORY // MEBIBYTE} MB of memory."
             ) from None
 
     async def _start(self) -> Process:

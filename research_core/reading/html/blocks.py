@@ -44,14 +44,24 @@ class Block:
     kind: Kind
     text: str
     linked: int
-    """How many of its characters are in links."""
+    """How much of its size is in links."""
     links: list[tuple[str, str]]
     mark: str = ""
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size = size_of(self.text)
+
+
+def size_of(text: str) -> int:
+    """A length that is fair to Chinese and Japanese, which say more with each character."""
+    return len(text) if text.isascii() else max(len(text), len(text.encode(errors="replace")) * 2 // 3)
 
 
 @dataclass(slots=True)
 class Box:
     tag: str
+    name: str
     role: Role
     start: int
     end: int = 0
@@ -70,7 +80,7 @@ def flatten(root: Element) -> tuple[list[Block], Box]:
             line.tail = line.tail or "\n"
         etree.strip_tags(code, "span", "a")
     etree.strip_tags(root, *_PLAIN.split())
-    writer, page = _Writer(), Box("", "", 0)
+    writer, page = _Writer(), Box("", "", "", 0)
     writer.block(root, page)
     page.end = len(writer.blocks)
     return writer.blocks, page
@@ -98,7 +108,7 @@ class _Writer:
             return
         if text := one_line("".join(self._parts)):
             kind: Kind = "heading" if self._mark.startswith("#") else "item" if self._mark else "text"
-            linked = len(text) if self._in_link else min(self._linked, len(text))
+            linked = size_of(text) if self._in_link else min(self._linked, size_of(text))
             self.blocks.append(Block(kind, text, linked, self._links, self._mark))
             self._mark = ""
         self._parts, self._links, self._linked = [], [], 0
@@ -137,7 +147,7 @@ class _Writer:
             outer, self._in_link = self._in_link, True
             self._contents(element, box)
             self._in_link = outer
-            self._linked += len(label) if self._parts else 0
+            self._linked += size_of(label) if self._parts else 0
         elif role == "furniture" and not "".join(self._parts).strip() and not (element.tail or "").strip():
             self.block(element, box)
         else:
@@ -146,7 +156,7 @@ class _Writer:
     def block(self, element: Element, parent: Box) -> None:
         self._flush()
         tag = str(element.tag)
-        box = Box(tag, role_of(element), len(self.blocks))
+        box = Box(tag, element.get("class", ""), role_of(element), len(self.blocks))
         if tag == "pre":
             if code := _text(element).strip("\r\n").rstrip():
                 self.blocks.append(Block("code", fenced(code), 0, []))
@@ -206,7 +216,7 @@ class _Writer:
             grid[:header_rows] = [[" ".join(dict.fromkeys(column)) for column in columns]]
         for caption in element.iterchildren("caption"):
             self.block(caption, box)
-        linked = sum(len(label) for _, label in links)
+        linked = sum(size_of(label) for _, label in links)
         labelled_sideways = not header_rows and rows[0].find("th") is not None
         self.blocks.append(Block("table", table(grid, header=not labelled_sideways), linked, links))
         return True
@@ -241,7 +251,7 @@ def _cell(cell: Element, links: list[tuple[str, str]]) -> str:
     if not len(cell):
         return one_line(cell.text or "")
     writer = _Writer()
-    writer.block(cell, Box("", "", 0))
+    writer.block(cell, Box("", "", "", 0))
     links += [link for block in writer.blocks for link in block.links]
     return " ".join(
         block.text.strip("`\n") if block.kind == "code" else block.text for block in writer.blocks

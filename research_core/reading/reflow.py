@@ -1,0 +1,68 @@
+"""Undoes the line wrapping of plain text and PDF pages, and leaves other line breaks alone."""
+
+import re
+import unicodedata
+
+from research_core.reading.parsed import one_line
+
+NARROWEST_WRAP = 30
+WIDEST_WRAP = 160
+FULL_LINE = 0.8
+
+_OWN_LINE = re.compile(
+    r"[-*•●▪◦–] |[•●▪◦\uf0b7|#]|\(?\d{1,3}[.)] |\(?[a-z]\) |\[\d+\] |\d{4}-\d\d-\d\d|\w+: "
+)
+_BULLET = re.compile(r"^(?:[•●▪◦\uf0b7] ?|\* )")
+_RULE = re.compile(r"([-=~^*_])\1{2,}")
+_ENDS = (".", "!", "?", ":", "。", "！", "？", "：")
+
+
+def reflow(text: str) -> str:
+    lines = [one_line(line) for line in text.splitlines()]
+    widths = sorted(_width(line) for line in lines if line)
+    if not widths:
+        return ""
+    wrap = widths[int(0.85 * len(widths))]
+    parts: list[str] = []
+    before = ""
+    for line in lines:
+        if _RULE.fullmatch(line):
+            if before and len(line) >= len(before) - 2 and parts[-2].endswith("\n\n"):
+                parts[-1] = f"{'#' if line[0] == '=' else '##'} {before}"
+            line = ""
+        if line:
+            if not before:
+                parts.append("\n\n")
+            elif not _wrapped(before, line, wrap):
+                parts.append("\n")
+            elif not (_wide(before[-1]) and _wide(line[0])) and not re.search(r"\w-$", before[-2:]):
+                parts.append(" ")
+            parts.append(_BULLET.sub("- ", line))
+        before = line
+    return "".join(parts).strip()
+
+
+def _wrapped(before: str, line: str, wrap: int) -> bool:
+    if _OWN_LINE.match(line) or before.startswith(("#", "|")) or (_figures(before) and _figures(line)):
+        return False
+    width = _width(before)
+    if width > WIDEST_WRAP or width < NARROWEST_WRAP:
+        return False
+    if line[0].islower() and not before.endswith(_ENDS):
+        return True
+    next_word = 2 if _wide(line[0]) else len(line.partition(" ")[0])
+    return width + next_word > FULL_LINE * wrap and not _figures(before)
+
+
+def _figures(line: str) -> bool:
+    """Whether the line looks like a row of a table."""
+    words = line.split()
+    return 3 * sum(word.lstrip("-−+$€£(")[:1].isdigit() for word in words) >= len(words) > 1
+
+
+def _wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF" and not "가" <= character <= "힣"
+
+
+def _width(line: str) -> int:
+    return len(line) if line.isascii() else len(line) + len(re.findall("[\u2e80-\ud7af\uff00-\uff60]", line))
