@@ -10,6 +10,7 @@ MAX_MEMORY = 768 * MEBIBYTE
 MAX_SECONDS = 60.0
 MAX_LINKS = 300
 MAX_CELLS = 3_000_000
+MAX_FILES = 100_000
 
 _KINDS = {
     "html": ".html .htm .xhtml",
