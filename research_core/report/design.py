@@ -47,8 +47,8 @@ class Design(BaseModel):
     body_font: FontName | None = None
     heading_font: FontName | None = None
     code_font: FontName | None = None
-    serif: bool = False
-    """Which kind of font stands in for one that is unset or not installed."""
+    serif: Literal["none", "body", "all"] = "body"
+    """Where a serif font stands in for one that is unset or not installed."""
     font_folder: Path | None = None
     accent: Colour = "#0f6468"
     ink: Colour = "#1c2429"
@@ -68,6 +68,15 @@ class Design(BaseModel):
             "caution": _mix(self.ink, _AMBER, 0.6),
             **{tone: _mix(self.paper, colour, share) for tone, (colour, share) in _TONES.items()},
         }
+
+    def fonts(self, sans: list[str], serif: list[str], mono: list[str]) -> dict[str, list[str]]:
+        """The fonts for each use, best first: the design's own, then those that suit the format."""
+        stacks = {
+            "body": [self.body_font, *(sans if self.serif == "none" else serif)],
+            "heading": [self.heading_font, *(serif if self.serif == "all" else sans)],
+            "code": [self.code_font, *mono],
+        }
+        return {use: [name for name in stack if name] for use, stack in stacks.items()}
 
     def in_the_dark(self) -> "Design":
         if sum(_channels(self.paper)) < sum(_channels(self.ink)):

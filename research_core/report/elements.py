@@ -1,6 +1,7 @@
 """What a format draws: clean text in reading order, with every fixed word and link already chosen."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -31,7 +32,7 @@ class Source:
 @dataclass(frozen=True)
 class Run:
     text: str
-    style: Literal["plain", "code", "cite", "caution"] = "plain"
+    style: Literal["plain", "code", "cite", "caution", "aside"] = "plain"
     source: Source | None = None
     excerpts: tuple[Excerpt, ...] = ()
 
@@ -87,6 +88,28 @@ class Grid:
     hypotheses: list[tuple[str, str]] = field(default_factory=list)
     legend: list[Cell] = field(default_factory=list)
     kind: Literal["grid"] = "grid"
+
+    def panels(self, most_columns: int) -> list["Grid"]:
+        """For pages, which cannot scroll sideways: narrower tables, each led by the first column."""
+        others = len(self.header) - 1
+        if self.hypotheses:
+            most_columns *= 2
+        if others < most_columns:
+            return [self]
+        step = math.ceil(others / math.ceil(others / (most_columns - 1)))
+        panels = []
+        for start in range(1, others + 1, step):
+            kept = [0, *range(start, min(start + step, others + 1))]
+            total = sum(self.widths[i] for i in kept)
+            panel = replace(
+                self,
+                header=[self.header[i] for i in kept],
+                rows=[[row[i] for i in kept] for row in self.rows],
+                widths=[self.widths[i] / total for i in kept],
+                hypotheses=self.hypotheses[start - 1 : start - 1 + step],
+            )
+            panels.append(panel)
+        return panels
 
 
 @dataclass

@@ -133,7 +133,7 @@ class Report(BaseModel):
     written: date
     version: int = 1
     notices: list[str] = []
-    """What the reader must know first, such as a check that was not made. The delivery message repeats them."""
+    """What the reader must know first, such as a check not made. The delivery message repeats them."""
     summary: list[Sentence] = []
     changes: list[Sentence] = []
     """What is new, changed or contradicted since the last version. A watch posts only when there is some."""
