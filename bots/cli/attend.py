@@ -1,0 +1,79 @@
+"""Running one durable job on a worker in this process, for `ask`, `jobs retry` and `mcp`."""
+
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from jobs.job import Job
+from jobs.loops import background
+from jobs.store import Store
+from jobs.worker import Worker
+from research_core.brief import Brief
+from research_core.errors import FootnoteError
+from research_core.ledger import load_reports
+from research_core.report.model import Report
+from research_core.requester import Question
+from research_core.settings import Settings
+from research_core.toolkit import Toolkit
+
+OnChange = Callable[[Job], Awaitable[None]]
+OnQuestion = Callable[[Question], Awaitable[str]]
+
+
+class AttendSettings(Settings):
+    footnote_wait_seconds: float = Field(60, ge=0)
+    """How long a command waits through an outage in which its job gets no further."""
+
+
+def make_brief(**fields: Any) -> Brief:
+    try:
+        return Brief(**fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
+        if first["loc"] != ("question",):
+            reason = f"{first['loc'][-1]} is not valid: {reason.lower()}"
+        raise FootnoteError(f"{reason[0].upper()}{reason[1:]}.") from None
+
+
+def check_playbooks(brief: Brief, toolkit: Toolkit) -> None:
+    for name in brief.playbooks:
+        if name not in toolkit.playbooks:
+            raise FootnoteError(f"There is no playbook {name!r}; choose from {', '.join(toolkit.playbooks)}.")
+
+
+async def attend(
+    store: Store, toolkit: Toolkit, job: Job, on_change: OnChange, on_question: OnQuestion | None = None
+) -> Report:
+    """The job's report, or an error that says why there is none. Cancelling leaves the job resumable."""
+    patience = _Patience(AttendSettings.load().footnote_wait_seconds)
+    worker = Worker(store, toolkit, runner=job.runner, attended=True)
+    async with background(worker.run()):
+        async for job in store.jobs.follow(job.id):  # noqa: B020
+            if job.state == "paused" and patience.is_spent(job):
+                raise FootnoteError(f"{job.error} The work is saved, and asking the same again resumes it.")
+            await on_change(job)
+            if job.state == "waiting_on_user" and (question := job.question):
+                reply = await on_question(question) if on_question else question.on_silence
+                await store.jobs.answer(job.id, question.id, reply)
+    if job.state != "succeeded":
+        raise FootnoteError(job.error or f"The job {job.name} was cancelled.")
+    return (await load_reports(store.workspace(job.id)))[-1]
+
+
+class _Patience:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._reached: object = None
+        self._since = 0.0
+
+    def is_spent(self, job: Job) -> bool:
+        """Whether the paused job's next try would come too long after it last got any further."""
+        reached = job.progress and (job.progress.pages_read, job.progress.claims)
+        if not self._since or reached != self._reached:
+            self._reached, self._since = reached, time.monotonic()
+        next_try = (job.due_at - datetime.now(UTC)).total_seconds() if job.due_at else 0
+        return time.monotonic() - self._since + next_try > self._seconds

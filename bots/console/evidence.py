@@ -1,0 +1,63 @@
+"""A job's ledger, arranged for its page."""
+
+from collections import Counter
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+from research_core.ledger import Evidence, Ledger, StoredSource
+from research_core.report.model import Report
+
+CONTEXT_CHARS = 160
+
+
+class Step(NamedTuple):
+    stage: str
+    start: float
+    """Seconds after the first stage began."""
+    seconds: float
+
+
+class EvidenceView:
+    def __init__(self, ledger: Ledger, reports: list[Report]) -> None:
+        self._ledger = ledger
+        latest = next((report for report in reversed(reports) if report.kind != "answer"), None)
+        shown = latest or (reports[0] if reports else None)
+        self.numbers = {reference.source: reference.n for reference in shown.references} if shown else {}
+        claims = ledger.claims.values()
+        self.labels = Counter(ledger.label(claim) for claim in claims)
+        self.claims_from = Counter(
+            source for claim in claims for source in {e.source for e in claim.evidence}
+        )
+        self.sources = sorted(
+            ledger.sources.values(),
+            key=lambda source: (self.numbers.get(source.id, float("inf")), -self.claims_from[source.id]),
+        )
+
+    def around(self, evidence: Evidence) -> tuple[str, str]:
+        """The stored text just before a quote, and just after it."""
+        text = self._ledger.sources[evidence.source].document.text
+        start, end = max(0, evidence.start - CONTEXT_CHARS), evidence.end + CONTEXT_CHARS
+        before, after = text[start : evidence.start], text[evidence.end : end]
+        return (
+            "…" + before.lstrip() if start else before,
+            after.rstrip() + "…" if end < len(text) else after,
+        )
+
+    def marked(self, source: StoredSource) -> list[tuple[str, str]]:
+        """A source's whole text as pairs: a stretch that nothing quotes, then one that is quoted."""
+        claims, text = self._ledger.claims.values(), source.document.text
+        spans = sorted((e.start, e.end) for claim in claims for e in claim.evidence if e.source == source.id)
+        pieces, done = [], 0
+        for start, end in spans:
+            if end > done:
+                pieces.append((text[done:start], text[max(done, start) : end]))
+                done = end
+        return [*pieces, (text[done:], "")]
+
+    def timeline(self, end: datetime) -> list[Step]:
+        moments = sorted((moment.at.timestamp(), moment.stage) for moment in self._ledger.moments.values())
+        return [
+            Step(stage, began - moments[0][0], max(0.0, ended - began))
+            for (began, stage), (ended, _) in pairwise([*moments, (end.timestamp(), "")])
+        ]

@@ -1,0 +1,48 @@
+"""Which models, sources, playbooks and caps a process works with."""
+
+from collections.abc import Sequence
+
+from bots.console.site import InForce
+from bots.conversation.platform import Platform
+from bots.conversation.words import dollars
+from research_core.model.settings import ModelSettings, Role
+from research_core.sources.base import Source
+from research_core.sources.registry import singly
+from research_core.toolkit import Toolkit
+
+ROLES: dict[Role, str] = {"main": "Planner and writer", "fast": "Reader", "verifier": "Verifier"}
+
+
+def in_force(toolkit: Toolkit, platforms: Sequence[Platform]) -> InForce:
+    limits = toolkit.limits
+    no_model = [("None", "Jobs deliver an evidence digest: the best passages, word for word.")]
+    return {
+        "Models": _models(toolkit.model.settings) if toolkit.model else no_model,
+        "Sources": [(source.name, _described(source)) for source in toolkit.sources],
+        "Playbooks": [(playbook.name, playbook.description) for playbook in toolkit.playbooks.values()],
+        "Chat platforms": [(platform.name.title(), "Connected") for platform in platforms],
+        "The most that one job may use": [
+            ("Money", dollars(limits.footnote_max_usd)),
+            ("Tokens", f"{limits.footnote_max_tokens:,}"),
+            ("Tool calls", f"{limits.footnote_max_tool_calls:,}"),
+            ("Rounds", str(limits.footnote_max_rounds)),
+            ("Running time", f"{limits.footnote_max_minutes:g} min"),
+        ],
+    }
+
+
+def _models(settings: ModelSettings) -> list[tuple[str, str]]:
+    models = [(name, settings.model(role) or "The server's own") for role, name in ROLES.items()]
+    return [("Server", settings.host), *models]
+
+
+def _described(source: Source) -> str:
+    services = ", then ".join(each.name for each in singly([source]) if each is not source)
+    marks = [
+        services and f"Through {services}.",
+        source.kind == "team" and "Private.",
+        source.paid and "Paid.",
+    ]
+    return " ".join(
+        [*(mark for mark in marks if isinstance(mark, str) and mark), source.guide.partition("\n")[0][:300]]
+    )
