@@ -45,7 +45,7 @@ class Failure(Exception):
     @property
     def overflow(self) -> bool:
         return self.status == 413 or self.says(
-            "context.(length|size|window)|prompt is too long|exceeds the maximum number of tokens|request too large"
+            "context.(length|size|window)|prompt is too long|maximum number of tokens|request too large"
         )
 
     @property

@@ -83,7 +83,9 @@ class Profile:
         return name is not None
 
 
-_UNKNOWN_PARAMETER = "support|unrecogni|unknown|unexpected|not permitted|not allowed|instead|extra"
+_UNKNOWN_PARAMETER = (
+    "unsupported|not support|unrecogni|unknown|unexpected|not permitted|not allowed|instead|extra"
+)
 
 
 def count_request(body: dict[str, Any]) -> int:

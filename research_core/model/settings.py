@@ -24,7 +24,7 @@ class ModelSettings(Settings):
     footnote_model_context: int | None = Field(None, ge=1024)
     footnote_model_concurrency: int | None = Field(None, ge=1)
     footnote_reasoning_effort: str | None = None
-    footnote_model_prices: Annotated[dict[str, tuple[Price, Price]], NoDecode] = {}
+    footnote_model_prices: Annotated[dict[str, tuple[Price, Price]], NoDecode] = Field(default_factory=dict)
     """Dollars for a million tokens in and out, by model; under "" for every model."""
 
     @field_validator("openai_api_key")

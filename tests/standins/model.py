@@ -5,9 +5,9 @@
         ...
         assert model.requests[0].name == "plan"
 
-The function, plain or async, returns text, anything JSON (a pydantic model too), a `Completion`, or an aiohttp
-response such as `error(429)`. Like a real server, it cuts answers at the limit asked for, refuses a schema
-that strict mode forbids, and refuses a prompt past its context.
+The function, plain or async, returns text, anything JSON (a pydantic model too), a `Completion`, or an
+aiohttp response such as `error(429)`. Like a real server, it cuts answers at the limit asked for, refuses a
+schema that strict mode forbids, and refuses a prompt past its context.
 """
 
 import asyncio
