@@ -21,7 +21,7 @@ def address_of(channel: str, root: str) -> Address:
 
 
 def from_event(event: Payload, bot_user: str) -> Incoming | None:
-    """A mention comes as both `app_mention` and `message`, so nothing here depends on which this is.
+    """A mention comes as both `app_mention` and `message`, so its id and `addressed` rest on neither.
 
     An edit comes as `message_changed`, which is dropped, and if it mentions the bot as `app_mention` too.
     """

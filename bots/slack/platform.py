@@ -30,6 +30,7 @@ from research_core.pacing import Pacer
 log = structlog.get_logger()
 
 HISTORY_MESSAGES = 200
+PING_SECONDS = 5
 
 
 class Slack(Platform):
@@ -76,12 +77,16 @@ class Slack(Platform):
         # Left to itself, the library would retry a wrong token forever.
         url = await self._socket_url(token)
         socket = AsyncSocketModeHandler(
-            self._app(listener), token, web_client=self._api.client, ping_interval=5
+            self._app(listener), token, web_client=self._api.client, ping_interval=PING_SECONDS
         )
         socket.client.wss_uri = url
         try:
             await socket.client.connect()  # type: ignore[no-untyped-call]
-            await asyncio.Event().wait()
+            while True:
+                await asyncio.sleep(PING_SECONDS)
+                if not await socket.client.is_connected():
+                    # An address works once, and the library would keep trying the one that failed.
+                    socket.client.wss_uri = None
         finally:
             await socket.client.close()  # type: ignore[no-untyped-call]
 

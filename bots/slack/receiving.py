@@ -3,6 +3,8 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -19,6 +21,7 @@ from research_core.catalogue import guess_language, say
 from research_core.errors import FootnoteError
 
 ECHO_CHARS = 1000
+TWIN_SECONDS = 0.5
 
 
 def build_app(
@@ -26,6 +29,10 @@ def build_app(
 ) -> AsyncApp:
     bot_user = identity.bot_user_id or ""
     turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @lru_cache(maxsize=1000)
+    def stored(channel: str, ts: str) -> asyncio.Event:
+        return asyncio.Event()
 
     async def authorize() -> AuthorizeResult:
         return identity
@@ -46,8 +53,17 @@ def build_app(
 
     @app.event(re.compile(".*"))
     async def on_event(event: Payload) -> None:
-        if event["type"] in ("message", "app_mention") and (message := events.from_event(event, bot_user)):
-            await store(message)
+        if event["type"] not in ("message", "app_mention") or not (
+            message := events.from_event(event, bot_user)
+        ):
+            return
+        twin = stored(message.address.chat, message.id)
+        if event["type"] == "app_mention":
+            # Of the two events that a mention fires, only `message` is sure to list its files.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(twin.wait(), TWIN_SECONDS)
+        await store(message)
+        twin.set()
 
     @app.action(re.compile("button-.*"))
     async def on_tap(ack: AsyncAck, body: Payload) -> None:

@@ -88,7 +88,8 @@ class SlackChat(Chat):
         }
         events = [{"type": "message", **kind, **event}]
         if mention:
-            events.insert(0 if self.service.mention_first else 1, {"type": "app_mention", **event})
+            bare = {key: value for key, value in event.items() if key != "files"}
+            events.insert(0 if self.service.mention_first else 1, {"type": "app_mention", **bare})
         for each in events:
             self.service.emit_event(each)
         return message
@@ -156,6 +157,7 @@ class SlackStandIn(ChatStandIn):
         self.sockets: list[web.WebSocketResponse] = []
         self._pending: dict[str, dict] = {}
         self._uploads: dict[str, list] = {}
+        self._tickets: set[str] = set()
         self._last = None
         self._in_order = asyncio.Lock()
 
@@ -176,7 +178,7 @@ class SlackStandIn(ChatStandIn):
     def routes(self):
         return [
             web.route("*", "/api/{method}", self._api),
-            web.get("/socket", self._socket),
+            web.get("/socket/{ticket}", self._socket),
             web.post("/upload/{id}", self._upload),
             web.get("/files/{id}", self._download),
         ]
@@ -254,6 +256,11 @@ class SlackStandIn(ChatStandIn):
             self.ephemeral.append(text)
 
     async def _socket(self, request):
+        ticket = request.match_info["ticket"]
+        valid = ticket in self._tickets
+        self._tickets.discard(ticket)
+        if not valid or self.take_fault("socket", False):
+            raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})
@@ -320,7 +327,8 @@ class SlackStandIn(ChatStandIn):
         return {"user": "footnote", "user_id": BOT, "bot_id": "BBOT", **team}
 
     def _apps_connections_open(self, args):
-        return {"url": self.url.replace("http", "ws") + "/socket"}
+        self._tickets.add(ticket := str(next(self.ids)))
+        return {"url": f"{self.url.replace('http', 'ws')}/socket/{ticket}"}
 
     def _chat_postMessage(self, args):
         chat = self._chat_at(args.get("channel"), args.get("thread_ts", ""))
