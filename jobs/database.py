@@ -49,6 +49,8 @@ class Database:
         self._turn: AbstractAsyncContextManager[None] = asyncio.Lock() if self.file else nullcontext()
         self._open: dict[asyncio.Task[Any] | None, _Transaction] = {}
         self._failed_at: datetime | None = None
+        self.full: DiskFull | None = None
+        """Set while this process's last write found no room."""
 
     @property
     def place(self) -> str:
@@ -75,6 +77,7 @@ class Database:
                     yield connection
                 finally:
                     topics = self._open.pop(task).topics
+        self.full = None
         self.wakeups.ring(topics)
 
     def wake(self, *topics: str) -> None:
@@ -145,6 +148,8 @@ class Database:
             if (failure := self._explain(error)) is None:
                 raise
             self._failed_at = now()
+            if isinstance(failure, DiskFull):
+                self.full = failure
             raise failure from error
 
     def _explain(self, error: Exception) -> FootnoteError | None:

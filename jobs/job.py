@@ -34,6 +34,8 @@ class Job:
     runner: str
     created_at: datetime
     updated_at: datetime
+    queued_at: datetime
+    """When the current run was asked for."""
     usage: Usage
     progress: Progress | None
     place: int | None
@@ -41,7 +43,7 @@ class Job:
     error: str | None
     """Why it failed or is paused."""
     refused: bool
-    """It failed because a service turned it away, so `retry` will do once that is mended."""
+    """It failed for a cause outside the brief, such as a bad key, so `retry` will do once that is mended."""
     due_at: datetime | None
     """When a paused job tries again, or a waiting one reminds or goes on."""
     question: Question | None
@@ -60,7 +62,7 @@ class Job:
     fence: int
     crashes: int
     milestone: int
-    """How much the workspace held at the last crash."""
+    """How much the workspace held at the last crash or pause."""
     pauses: int
     paused_at: datetime | None
 

@@ -16,8 +16,11 @@ from jobs.listing import JobListing
 from jobs.messages import Address, Ended, Outgoing, Progressed, Queued
 from jobs.names import suggest_names
 from jobs.outbox import Outbox
+from jobs.spending import Spending
 from jobs.tables import files, instructions, job_files, jobs
+from jobs.workspace import SqlWorkspace
 from research_core.brief import Brief, Material
+from research_core.budget import load_usage
 from research_core.requester import Instruction
 from research_core.usage import Usage
 
@@ -26,8 +29,9 @@ NO_TROUBLE: dict[str, Any] = {"crashes": 0, "pauses": 0, "paused_at": None, "err
 
 
 class Jobs(JobListing):
-    def __init__(self, db: Database, outbox: Outbox) -> None:
+    def __init__(self, db: Database, outbox: Outbox, spending: Spending) -> None:
         super().__init__(db)
+        self._spending = spending
         self._outbox = outbox
 
     async def create(
@@ -107,7 +111,8 @@ class Jobs(JobListing):
         async with self.holding(id) as job:
             if job.finished:
                 return False
-            await self.change(job, state="cancelled", error=None, **NO_QUESTION)
+            usage = await self.account(job)
+            await self.change(job, state="cancelled", usage=usage, error=None, **NO_QUESTION)
             await self.show(job, Ended(state="cancelled", progress=job.progress))
             return True
 
@@ -123,14 +128,18 @@ class Jobs(JobListing):
     async def delete(self, id: str) -> bool:
         """Stop it, and erase its workspace, attachments, watch and unsent messages. Spend totals stay."""
         async with self._db.transaction():
+            try:
+                await self.cancel(id)
+            except NoSuchJob:
+                return False
             keys = [
                 row.file for row in await self._db.rows(select(job_files.c.file).where(job_files.c.job == id))
             ]
-            deleted = await self._db.write(jobs.delete().where(jobs.c.id == id).returning(jobs.c.id))
+            await self._db.write(jobs.delete().where(jobs.c.id == id))
             unused = ~exists().where(job_files.c.file == files.c.key)
             await self._db.write(files.delete().where(files.c.key.in_(keys), unused))
-            self._db.wake("jobs", "leases", f"job:{id}")
-        return bool(deleted)
+            self._db.wake(f"job:{id}")
+        return True
 
     # The rest is for this package's own use.
 
@@ -159,6 +168,17 @@ class Jobs(JobListing):
         self._db.wake(f"job:{job.id}")
         update = jobs.update().where(jobs.c.id == job.id).values(updated_at=now(), **changes)
         return Job.of((await self._db.write(update.returning(jobs)))[0])
+
+    async def account(self, job: Job, usage: Usage | None = None) -> Usage:
+        """Bill what a held job has spent since `job.usage`, and return the value to store there.
+
+        With no reading given, the workspace's is taken, in which calls in flight count as spent.
+        """
+        usage = usage or await load_usage(SqlWorkspace(self._db, job.id))
+        if (usage.tokens, usage.tool_calls) < (job.usage.tokens, job.usage.tool_calls):
+            return job.usage
+        await self._spending.record(job.payer, usage, since=job.usage)
+        return usage
 
     async def tell(self, job: Job, message: Outgoing) -> None:
         if job.address:

@@ -72,6 +72,8 @@ class JobListing:
                     yield (last := job)
                 if job.finished:
                     return
+                if self._db.full:  # Then not even a failure can be recorded.
+                    raise self._db.full
                 await bell.wait()
 
 

@@ -47,6 +47,10 @@ class SqlWorkspace:
         ]
         return int(sum(counts))
 
+    async def milestone(self) -> int:
+        """A number that rises as the research gets further, and not when a call is merely tried again."""
+        return await self.count("source/", "appraisal/", "claim/", "dropped/", "note/", "report/")
+
     async def save(self, records: Mapping[str, str]) -> None:
         if records:
             await self._db.put(stored, [{"job": self.job, "key": k, "value": v} for k, v in records.items()])

@@ -1,0 +1,146 @@
+"""The worker: it offers queued jobs, takes those it has room for, and keeps their leases."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import structlog
+
+import research_core
+from jobs import chores
+from jobs.attempt import Attempt
+from jobs.errors import LeaseLost, NoSuchJob, StoreDown
+from jobs.fenced import Saver
+from jobs.job import SERVICE
+from jobs.leases import Leases, suspicion
+from jobs.loops import cancel, forever
+from jobs.queue import Queue
+from jobs.store import Store
+from jobs.wakeups import Bell
+from jobs.watches import MaySpend
+
+if TYPE_CHECKING:
+    from research_core.toolkit import Toolkit
+
+log = structlog.get_logger()
+_QUEUE_SEEN = 1000
+_PROGRESS_SECONDS = 0.5
+_SHUTDOWN_SECONDS = 5
+
+
+class Worker:
+    def __init__(
+        self,
+        store: Store,
+        toolkit: "Toolkit",
+        *,
+        runner: str = SERVICE,
+        research: Callable[..., Awaitable[object]] | None = None,
+        may_spend: MaySpend | None = None,
+    ) -> None:
+        """It runs only the jobs tagged `runner`. `research` is called as `research_core.research` is."""
+        self._store = store
+        self._toolkit = toolkit
+        self._runner = runner
+        self._research = research or research_core.research
+        self._may_spend = may_spend
+        self._leases = Leases(store, runner)
+        self._queue = Queue(store, runner)
+        self._saver = Saver(store.db)
+        self._attempts: dict[Attempt, asyncio.Task[None]] = {}
+        self._claiming = asyncio.Lock()
+        self._progress_bell = Bell()
+        self._renewed = time.monotonic()
+
+    async def run(self) -> None:
+        """Work until cancelled, then hand every job back for another worker to resume."""
+        wakeups = self._store.db.wakeups
+        beat = min(1, self._store.db.lease.total_seconds() / 5)
+        with wakeups.listen("jobs") as jobs_bell, wakeups.listen("leases") as leases_bell:
+            loops = [
+                forever("recover", self._recover, every=beat),
+                forever("offer", self._offer, jobs_bell),
+                self._queue.consume(self._take, lambda: self._room > 0),
+                forever("leases", self._keep_leases, leases_bell, beat),
+                forever("progress", self._save_progress, self._progress_bell),
+                forever("chores", self._do_chores, every=beat),
+                forever("retention", partial(chores.forget_old, self._store), every=3600),
+            ]
+            tasks = [asyncio.create_task(loop) for loop in loops]
+            try:
+                await asyncio.wait(tasks)
+            finally:
+                await cancel(tasks)
+                await self._hand_back()
+
+    @property
+    def _room(self) -> int:
+        return self._store.settings.footnote_worker_jobs - len(self._attempts)
+
+    @property
+    def _room_for_suspects(self) -> float:
+        return 1 - sum(suspicion(attempt.job.crashes) for attempt in self._attempts)
+
+    async def _recover(self) -> None:
+        await self._leases.recover({attempt.job.id for attempt in self._attempts})
+
+    async def _offer(self) -> None:
+        if self._room > 0:
+            queue, room = await self._leases.queue(_QUEUE_SEEN), self._room_for_suspects
+            for row in [row for row in queue if row.allowed and suspicion(row.crashes) <= room][: self._room]:
+                await self._queue.offer(row.id, row.fence)
+
+    async def _take(self, id: str) -> None:
+        async with self._claiming:
+            if self._room > 0 and (job := await self._leases.claim(id, self._room_for_suspects)):
+                attempt = Attempt(self._store, job, self._saver, self._progress_bell)
+                research = partial(self._research, toolkit=self._toolkit)
+                self._attempts[attempt] = asyncio.create_task(attempt.carry_out(research))
+                self._attempts[attempt].add_done_callback(partial(self._ended, attempt))
+
+    def _ended(self, attempt: Attempt, task: asyncio.Task[None]) -> None:
+        del self._attempts[attempt]
+        self._store.db.wakeups.ring_here(["jobs"])
+        if not task.cancelled() and task.exception():
+            log.error("job left for its lease to lapse", job=attempt.job.id, exc_info=task.exception())
+
+    async def _keep_leases(self) -> None:
+        attempts = dict(self._attempts)
+        if not attempts:
+            return
+        jobs = [attempt.job for attempt in attempts]
+        held = await self._leases.still_held(jobs)
+        for attempt, task in attempts.items():
+            if (attempt.job.id, attempt.job.fence) not in held:
+                task.cancel()
+        if time.monotonic() - self._renewed > self._store.db.lease.total_seconds() / 5:
+            await self._leases.renew(jobs)
+            self._renewed = time.monotonic()
+
+    async def _save_progress(self) -> None:
+        if unsaved := [attempt for attempt in self._attempts if attempt.unsaved]:
+            began = time.monotonic()
+            for attempt in unsaved:
+                with suppress(LeaseLost, NoSuchJob):
+                    await attempt.save_progress()
+            # The busier the worker, the rarer the updates, so that they never crowd out the work itself.
+            await asyncio.sleep(min(max(_PROGRESS_SECONDS, (time.monotonic() - began) * 4), 10))
+
+    async def _do_chores(self) -> None:
+        await chores.wake_due(self._store, self._runner)
+        await chores.show_places(self._store, await self._leases.queue(_QUEUE_SEEN))
+        await self._store.watches.fire_due(self._runner, self._may_spend)
+
+    async def _hand_back(self) -> None:
+        jobs = [attempt.job for attempt in self._attempts]
+        await cancel(self._attempts.values())
+        try:
+            async with asyncio.timeout(_SHUTDOWN_SECONDS):
+                await self._saver.flush()
+                if jobs:
+                    await self._leases.release(jobs)
+        except (StoreDown, TimeoutError):
+            log.warning("jobs not handed back; they resume when their leases lapse", jobs=len(jobs))
