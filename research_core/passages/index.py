@@ -8,6 +8,7 @@ from threading import Lock
 
 from research_core.passages.bm25 import Bm25
 from research_core.passages.page import Page
+from research_core.passages.scoring import score_sentences
 from research_core.passages.sentences import Span
 from research_core.passages.terms import terms_of
 from research_core.tokens import count_tokens
@@ -15,13 +16,10 @@ from research_core.tokens import count_tokens
 SENTENCE_ID_TOKENS = 2
 TOKENS_PER_CANDIDATE = 100
 FEWEST_CANDIDATES = 30
-
-# What each kind of match adds to a sentence's score, beside its own terms at 1.
-PAIR = 0.3
-NEARBY = (1.0, 0.7, 0.4)
-WINDOW = 1.0
-CHUNK = 0.5
-PAGE = 1.0
+LENGTH_COST = 0.00015
+"""The share of its score that a sentence loses for each character."""
+SHORT_PAGE = 1000
+"""A page of fewer characters is one thought: its sentences are drawn toward the score of the best."""
 
 
 @dataclass
@@ -47,14 +45,13 @@ class PassageIndex:
     def add(self, source_id: str, title: str, text: str) -> None:
         """Safe to call from a thread. A source that is already held is left as it is."""
         page = Page(source_id, title, text)
-        title_terms = terms_of(title)
-        chunks, everything = [], list(title_terms)
+        chunks, everything = [], terms_of(title)
         for chunk in page.chunks():
             first, last = page.sentences[chunk[0]], page.sentences[chunk[-1]]
             terms = terms_of(text[first.span.start : last.span.end])
             terms += terms_of(page.quote(first.header)) if first.header else []
             everything += terms
-            chunks.append((chunk, [*terms, *first.section.terms.union(title_terms)]))
+            chunks.append((chunk, [*terms, *first.section.terms]))
         with self._lock:
             if self._pages.setdefault(source_id, page) is not page:
                 return
@@ -87,8 +84,9 @@ class PassageIndex:
         for score, page, chunk in chunks:
             unread = [n for n in chunk if page.sentences[n].span not in read.get(page.source, ())]
             if unread:
-                fine = _score_sentences(page, chunk, rarity, pairs)
-                scored += [(score + fine[n], page, n) for n in unread]
+                fine = score_sentences(page, chunk, rarity, pairs)
+                weighed = _weighed(page, {n: score + fine[n] for n in unread})
+                scored += [(value, page, n) for n, value in weighed.items()]
                 if not (wanted := wanted - 1):
                     break
         scored.sort(key=lambda entry: -entry[0])
@@ -103,12 +101,12 @@ class PassageIndex:
             page_scores, _ = self._page_search.search(distinct)
             sources = list(self._pages)
         allowed = set(sources if within is None else within)
-        bonus = {sources[n]: PAGE * score for n, score in page_scores.items()}
+        bonus = {sources[n]: score for n, score in page_scores.items()}
         found = []
         for number, score in scores.items():
             page, chunk = self._chunks[number]
             if page.source in allowed:
-                found.append((CHUNK * score + bonus.get(page.source, 0), page, chunk))
+                found.append((score + bonus.get(page.source, 0), page, chunk))
         found.sort(key=lambda entry: -entry[0])
         return found, rarity
 
@@ -147,31 +145,12 @@ class PassageIndex:
         return self._count(sentence.section.heading) + header + 1
 
 
-def _score_sentences(
-    page: Page, chunk: range, rarity: dict[str, float], pairs: set[tuple[str, str]]
-) -> dict[int, float]:
-    """A term counts most in the sentence itself, and less the further off it stands."""
-    reach = len(NEARBY)
-    around = range(max(chunk.start - reach, 0), min(chunk.stop + reach, len(page.sentences)))
-    terms = {n: page.terms(n) for n in around}
-    matched = {n: rarity.keys() & terms[n] for n in around}
-    section = page.sentences[chunk.start].section
-    given = dict.fromkeys(rarity.keys() & section.terms.union(terms_of(page.title)), NEARBY[1])
-    scores = {}
-    for n in chunk:
-        near = dict(given)
-        for distance in range(reach, 0, -1):
-            for other in (n - distance, n + distance):
-                for term in matched.get(other, ()):
-                    near[term] = max(near.get(term, 0), NEARBY[distance - 1])
-        near.update(dict.fromkeys(matched[n], 1 + 1 / WINDOW))
-        score = WINDOW * sum(rarity[term] * share for term, share in sorted(near.items()))
-        if len(matched[n]) > 1:
-            score += PAIR * sum(
-                rarity[a] + rarity[b] for a, b in sorted(pairs.intersection(pairwise(terms[n])))
-            )
-        scores[n] = score
-    return scores
+def _weighed(page: Page, scores: dict[int, float]) -> dict[int, float]:
+    if len(page.text) < SHORT_PAGE:
+        best = max(scores.values())
+        scores = {n: (score + 2 * best) / 3 for n, score in scores.items()}
+    spans = {n: page.sentences[n].span for n in scores}
+    return {n: scores[n] * (1 - LENGTH_COST * (end - start)) for n, (start, end) in spans.items()}
 
 
 def _together(page: Page, number: int) -> bool:

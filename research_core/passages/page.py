@@ -26,7 +26,7 @@ class Section:
     heading: str
     """The nearest heading, after its parent when both are short."""
     terms: frozenset[str]
-    """Of every heading above."""
+    """Of the title and every heading above."""
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Page:
         self.text = text
         self.sentences: list[Sentence] = []
         above: dict[int, str] = {}
-        section = Section("", frozenset())
+        section = self._section([])
         header = None
         for span, kind in split_units(text):
             if kind == "heading":
@@ -61,7 +61,9 @@ class Page:
         shown = [heading for heading in headings if heading not in self.title][-2:]
         if sum(map(len, shown)) > LONGEST_HEADING / 2:
             shown = shown[-1:]
-        return Section(" > ".join(shown)[:LONGEST_HEADING], frozenset(terms_of(" ".join(headings))))
+        return Section(
+            " > ".join(shown)[:LONGEST_HEADING], frozenset(terms_of(" ".join([self.title, *headings])))
+        )
 
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]

@@ -52,6 +52,10 @@ class Block:
     def __post_init__(self) -> None:
         self.size = size_of(self.text)
 
+    @property
+    def is_link(self) -> bool:
+        return self.linked > 0.7 * self.size and self.kind != "table"
+
 
 def size_of(text: str) -> int:
     """A length that is fair to Chinese and Japanese, which say more with each character."""

@@ -13,25 +13,21 @@ NAMED_MAIN_SHARE = 0.35
 _TEXT_TAGS = {"p", "pre", "ul", "ol", "dl", "li", "dd", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
-def main_blocks(blocks: list[Block], page: Box, title: str) -> list[Block]:
+def main_blocks(blocks: list[Block], page: Box) -> list[Block]:
     layout = _Layout(blocks)
     layout.drop(page, ("comments",), 0.97)
     layout.drop(page, ("hidden", "furniture"), WRAPPER_SHARE)
     main = layout.narrow(page)
     layout.drop_link_lists(main)
     kept = [blocks[n] for n in range(main.start, main.end) if layout.kept[n]]
-    while kept and (kept[-1].kind == "heading" or _is_link(kept[-1])):
+    while kept and (kept[-1].kind == "heading" or kept[-1].is_link):
         kept.pop()
-    start = next((n for n, block in enumerate(kept) if block.kind == "heading" or not _is_link(block)), 0)
+    start = next((n for n, block in enumerate(kept) if block.kind == "heading" or not block.is_link), 0)
     return kept[start:]
 
 
-def _is_link(block: Block) -> bool:
-    return block.linked > 0.7 * block.size and block.kind != "table"
-
-
 def _prose(block: Block) -> float:
-    if block.kind == "heading" or _is_link(block):
+    if block.kind == "heading" or block.is_link:
         return 0
     return max(block.size - block.linked - LABEL_CHARACTERS, 0.1)
 
@@ -87,7 +83,7 @@ class _Layout:
 
     def _is_part(self, inner: Box, box: Box) -> bool:
         if inner.tag in _TEXT_TAGS or inner.end - inner.start == 1:
-            return inner.tag not in ("ul", "li") or self.prose(inner) < self.prose(box) or True
+            return True
         others = [other for other in box.children if other is not inner and self.prose(other) > 1]
         if any(other.name == inner.name != "" or other.tag == inner.tag == "section" for other in others):
             return True
@@ -100,7 +96,7 @@ class _Layout:
             blocks = [b for b in self.blocks[child.start : child.end] if b.kind != "heading"]
             if child.end - child.start < 2:
                 continue
-            if sum(map(_is_link, blocks)) > 1 and self.prose(child) < 0.3 * sum(b.linked for b in blocks):
+            if sum(b.is_link for b in blocks) > 1 and self.prose(child) < 0.3 * sum(b.linked for b in blocks):
                 self._remove(child)
             else:
                 self.drop_link_lists(child)

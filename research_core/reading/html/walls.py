@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +10,14 @@ from typing import NamedTuple
 from lxml.etree import _Element as Element
 
 from research_core.errors import NeedsLogin, Unreadable
-from research_core.reading.html.blocks import Block
+from research_core.reading.html.blocks import Block, size_of
 
 LONGEST_WALL = 3000
 LONGEST_TEASER = 900
 FEWEST_CHARACTERS = 60
-WALL_SHARE = 0.5
+SHORTEST_ARTICLE = 250
+SHORTEST_DEMAND = 20
+MENU_LINKS = 10
 
 _CAUSES = {
     "login": "The page is behind a login or paywall.",
@@ -43,47 +46,45 @@ def signs_of(root: Element, markup: str) -> Signs:
     )
 
 
-def check_page(title: str, main: list[Block], everything: list[Block], signs: Signs) -> None:
-    """Raises with the cause. A page with much text of its own is never a wall."""
+def check_page(title: str, main: list[Block], everything: list[Block], signs: Signs) -> bool:
+    """Raises with the cause, or says whether the text is only the free opening of a paid article."""
     own = sum(block.size - block.linked for block in main if block.kind != "heading")
     if own > LONGEST_WALL:
-        return
+        return False
     empty = own < FEWEST_CHARACTERS
-    kind = _wall(title, everything if empty else main, own)
-    if not kind and (
-        (signs.paid and own < LONGEST_TEASER) or (signs.password and own < 3 * FEWEST_CHARACTERS)
-    ):
-        kind = "login"
-    if kind:
+    said, rest = _wall_talk([block for block in (everything if empty else main) if not block.is_link])
+    if rest < SHORTEST_ARTICLE:
+        name = re.split(r" [-|–—·] ", title.lower())[0]
+        for kind, phrases in _phrases().items():
+            if (found := phrases.search(name)) and len(found[0]) > len(name) / 2:
+                said[kind] += SHORTEST_ARTICLE
+        if signs.paid or signs.password or said["login"] > SHORTEST_DEMAND:
+            said["login"] += rest + 1
+    if said.total() > rest:
+        kind = "robot" if said["robot"] else said.most_common()[0][0]
         raise (NeedsLogin if kind == "login" else Unreadable)(_CAUSES[kind])
-    if empty and sum(len(block.links) for block in everything) >= 10:
+    if empty and sum(len(block.links) for block in everything) >= MENU_LINKS:
         raise Unreadable("The page is only a menu or a list of links.")
     if empty and signs.scripts:
         raise Unreadable(_CAUSES["script"])
+    return own < LONGEST_TEASER and (signs.paid or said["login"] > SHORTEST_DEMAND)
 
 
-def _wall(title: str, blocks: list[Block], own: int) -> str | None:
-    sentences = [
-        sentence
-        for block in blocks[:200]
-        if block.kind not in ("code", "table")
-        for sentence in _SENTENCE_END.split(block.text.lower())
-        if sentence
-    ]
-    total = sum(map(len, sentences)) + sum(len(b.text) for b in blocks if b.kind in ("code", "table"))
-    name = re.split(r" [-|–—·] ", title.lower())[0]
-    shares: dict[str, float] = {}
-    for kind, phrases in _phrases().items():
-        said = [sentence for sentence in sentences if phrases.search(_QUOTED.sub('"', sentence))]
-        shares[kind] = sum(map(len, said)) / max(total, 1)
-        if own < LONGEST_TEASER:
-            named = phrases.search(name)
-            titled = named and len(named[0]) > len(name) / 2 and (said or own < 3 * FEWEST_CHARACTERS)
-            cut_short = kind == "login" and any(len(last) > 25 and last in said for last in sentences[-3:])
-            shares[kind] += WALL_SHARE * bool(titled or cut_short)
-    if sum(shares.values()) < WALL_SHARE:
-        return None
-    return "robot" if shares["robot"] else max(shares, key=shares.__getitem__)
+def _wall_talk(blocks: list[Block]) -> tuple[Counter[str], int]:
+    """How much of the text is each kind of wall speaking, and how much is anything else."""
+    said: Counter[str] = Counter()
+    rest = 0
+    for block in blocks[:200]:
+        if block.kind in ("code", "table"):
+            rest += block.size - block.linked
+            continue
+        for sentence in _SENTENCE_END.split(block.text.lower()):
+            unquoted = _QUOTED.sub('"', sentence)
+            if kind := next((kind for kind, phrases in _phrases().items() if phrases.search(unquoted)), None):
+                said[kind] += size_of(sentence)
+            else:
+                rest += size_of(sentence)
+    return said, rest
 
 
 @cache
