@@ -10,8 +10,12 @@ from contextlib import AsyncExitStack, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+import httpx
+
 from research_core.errors import FootnoteError, Unreadable
-from research_core.sources.download import Admit, Downloader, Reply
+from research_core.sources.addresses import AddressRules
+from research_core.sources.download import Downloader, Reply
+from research_core.sources.robots import Robots
 from research_core.sources.urls import web_url
 
 if TYPE_CHECKING:
@@ -36,14 +40,15 @@ _ARGUMENTS = [
 
 
 class Browser:
-    def __init__(self, program: str, downloader: Downloader, admit: Admit) -> None:
+    def __init__(self, program: str, downloader: Downloader, robots: Robots, rules: AddressRules) -> None:
         if not find_spec("playwright"):
             raise FootnoteError("FOOTNOTE_BROWSER needs the browser extra: install footnote-bot[browser].")
         self._program = shutil.which(program)
         if not self._program:
             raise FootnoteError("FOOTNOTE_BROWSER must name a Chromium or Chrome program, such as chromium.")
         self._downloader = downloader
-        self._admit = admit
+        self._robots = robots
+        self._rules = rules
         self._running = AsyncExitStack()
         self._chromium: Chromium | None = None
         self._starting = asyncio.Lock()
@@ -94,7 +99,7 @@ class Browser:
         async def answer(route: "Route") -> None:
             nonlocal requests
             requests += 1
-            reply = page if requests == 1 else await self._resource(route, requests)
+            reply = page if requests == 1 else await self._resource(route, page.url, requests)
             with suppress(Error):  # The tab may have closed meanwhile.
                 if reply is None:
                     await route.abort("aborted")
@@ -112,12 +117,19 @@ class Browser:
             raise Unreadable(f"The page's scripts wrote more than {MAX_CHARACTERS:,} characters.")
         return html
 
-    async def _resource(self, route: "Route", number: int) -> Reply | None:
+    async def _resource(self, route: "Route", home: httpx.URL, number: int) -> Reply | None:
+        async def admit(url: httpx.URL) -> float:
+            # A page's script must not read the deployment's allowed hosts and pass on what it finds.
+            if url.host != home.host and not await self._rules.on_public_web(url.raw_host.decode()):
+                raise Unreadable("The address is not public.")
+            await self._robots.admit(url)
+            return 0
+
         request = route.request
         if number > MAX_REQUESTS or request.method != "GET" or request.resource_type not in _NEEDED:
             return None
         try:
-            reply = await self._downloader.get(web_url(request.url), admit=self._admit, cut_at=MAX_CHARACTERS)
+            reply = await self._downloader.get(web_url(request.url), admit=admit, cut_at=MAX_CHARACTERS)
         except Unreadable:
             return None
         return reply if reply.status == 200 else None

@@ -4,7 +4,7 @@ import asyncio
 import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -25,11 +25,11 @@ AT_ONCE = 96
 LARGE_BYTES = 2 * 2**20
 LARGE_AT_ONCE = 3
 LONGEST_WAIT = 10.0
-_INFLATE_STEP = 2**18
+_STEP = 2**18
 
 
 class Unreachable(Unreadable):
-    """The page is dead for now or for good, as opposed to refused."""
+    """The page is dead or unusable, as opposed to refused: an archived copy may stand in for it."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,10 @@ class Downloader:
                 response = await self._transport.handle_async_request(request)
                 response.request = request
                 async with aclosing(response):
-                    return response, await self._body(response, cut_at) if response.is_success else b""
+                    if response.is_success:
+                        return response, await self._body(response, cut_at)
+                    await _discard(response)
+                    return response, b""
         except TimeoutError:
             raise Unreachable(f"The page did not arrive within {MAX_SECONDS:g} seconds.") from None
         except (httpx.ConnectError, OSError):
@@ -143,6 +146,15 @@ class Downloader:
             return b"".join(pieces)[:cut_at]
 
 
+async def _discard(response: httpx.Response) -> None:
+    """Reading a short body to its end keeps the connection, which saves a handshake after robots.txt."""
+    with suppress(TimeoutError, httpx.TransportError, OSError):
+        async with asyncio.timeout(0.2):
+            async for _ in response.aiter_raw():
+                if response.num_bytes_downloaded > _STEP:
+                    return
+
+
 async def _decoded(response: httpx.Response) -> AsyncIterator[bytes]:
     """In small steps: httpx would inflate a whole chunk at once, to a thousand times its size."""
     coding = response.headers.get("content-encoding", "").lower()
@@ -155,7 +167,7 @@ async def _decoded(response: httpx.Response) -> AsyncIterator[bytes]:
             continue
         if inflater.eof:
             return
-        while piece := inflater.decompress(chunk, _INFLATE_STEP):
+        while piece := inflater.decompress(chunk, _STEP):
             yield piece
             chunk = inflater.unconsumed_tail
             await asyncio.sleep(0)

@@ -36,7 +36,7 @@ class Fetcher:
         self._cache = PageCache()
         self._archive = Archive(self._downloader) if settings.may_contact("wayback") else None
         program = settings.footnote_browser
-        self._browser = Browser(program, self._downloader, self._robots.admit) if program else None
+        self._browser = Browser(program, self._downloader, self._robots, self._rules) if program else None
 
     async def aclose(self) -> None:
         if self._browser:
@@ -57,7 +57,7 @@ class Fetcher:
             if copy := await self._archived(address, before):
                 return copy
             raise
-        if before is None or (before >= date.today()):
+        if before is None or before >= date.today():
             return document
         if copy := await self._archived(address, before):
             return copy
@@ -69,23 +69,21 @@ class Fetcher:
         held = self._cache.get(str(url))
         if held and held.fresh:
             return held.document.model_copy()
-        conditions = held.conditions() if held else {}
-        reply = await self._downloader.get(
-            url,
-            admit=self._robots.admit,
-            headers_for=lambda hop: conditions if held and str(hop) == held.document.url else {},
-        )
+
+        def conditions(hop: httpx.URL) -> dict[str, str]:
+            nonlocal held
+            held = self._cache.get(str(hop))
+            return held.conditions() if held else {}
+
+        reply = await self._downloader.get(url, admit=self._robots.admit, headers_for=conditions)
         if held and reply.status == 304:
-            self._cache.put(str(url), held.document, reply.headers, renews=held)
-            return held.document.model_copy()
-        self._cache.drop(str(url))
-        _check_status(reply.status)
-        document = await self._read_live(reply)
-        # The final page's headers do not say how long a redirect to it holds, so that is asked each time.
-        headers = reply.headers.copy()
-        if reply.url != url:
-            headers["cache-control"] = f"{headers.get('cache-control', '')}, no-cache"
-        self._cache.put(str(url), document, headers)
+            document = held.document
+        else:
+            held = None
+            self._cache.drop(str(reply.url))
+            _check_status(reply.status)
+            document = await self._read_live(reply)
+        self._cache.put(str(reply.url), document, reply.headers, renews=held)
         return document.model_copy()
 
     async def _read_live(self, reply: Reply) -> Document:
@@ -96,7 +94,18 @@ class Fetcher:
         except Unreadable as error:
             if "html" not in reply.content_type:
                 raise
-            raise Unreachable(str(error)) from None
+            cause = str(error)
+        # Only for an empty shell: running a bot check's script would be getting round it.
+        if self._browser and "JavaScript" in cause:
+            try:
+                return await self._read(
+                    await self._browser.render(reply), reply.url, "text/html; charset=utf-8"
+                )
+            except NeedsLogin:
+                raise
+            except Unreadable as error:
+                cause = str(error)
+        raise Unreachable(cause)
 
     async def _archived(self, url: httpx.URL, before: date | None) -> Document | None:
         if not self._archive or not await self._rules.on_public_web(url.raw_host.decode()):

@@ -35,7 +35,8 @@ WEB_GUIDE = (
 )
 _OWN_SEARCH: list[type[SearchApi]] = [Searxng, Brave, Tavily, Exa, Serper]
 _OPEN_CATALOGUES: list[type[SearchApi]] = [Wikipedia, Arxiv, OpenAlex, Crossref]
-SERVICES = {service.name: service for service in [*_OWN_SEARCH, OpenAi, Keyless, *_OPEN_CATALOGUES]}
+_DEFAULT_SEARCH: list[type[SearchApi]] = [OpenAi, Keyless]
+SERVICES = {service.name: service for service in _OWN_SEARCH + _DEFAULT_SEARCH + _OPEN_CATALOGUES}
 
 
 @asynccontextmanager
@@ -57,14 +58,14 @@ async def open_sources(
             from research_core.sources.folder import Folder
 
             sources.append(Folder(settings.footnote_docs, reader, settings.footnote_home / "index"))
+        if settings.footnote_mcp_config:
+            from research_core.sources.mcp.source import open_servers
+
+            taken = [source.name for source in sources]
+            sources += await stack.enter_async_context(
+                open_servers(settings.footnote_mcp_config, reader, taken)
+            )
         yield sources, fetcher
-
-
-def singly(sources: list[Source]) -> list[Source]:
-    """Each service by itself, so that a working one cannot hide a broken one from a health check."""
-    return [
-        each for source in sources for each in (source.services if isinstance(source, Failover) else [source])
-    ]
 
 
 def chosen_services(settings: SourceSettings) -> list[type[SearchApi]]:
@@ -80,7 +81,7 @@ def chosen_services(settings: SourceSettings) -> list[type[SearchApi]]:
     web = [service for service in _OWN_SEARCH if service.configured(settings)]
     if not web:
         is_openai = settings.openai_base_url.lower().startswith("https://api.openai.com/")
-        web = [OpenAi, Keyless] if is_openai and OpenAi.configured(settings) else [Keyless]
+        web = _DEFAULT_SEARCH if is_openai and OpenAi.configured(settings) else [Keyless]
     return web + _OPEN_CATALOGUES
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, HttpUrl, SecretStr, field_validator
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
 
 from research_core.settings import CommaList, Settings
 
@@ -25,7 +25,7 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class SourceSettings(Settings):
-    footnote_search: CommaList = []
+    footnote_search: CommaList = Field(default_factory=list)
     searxng_url: HttpUrl | None = None
     brave_api_key: Key | None = None
     tavily_api_key: Key | None = None
@@ -36,7 +36,7 @@ class SourceSettings(Settings):
     openai_base_url: str = "https://api.openai.com/v1"
     footnote_search_model: str = "gpt-5-mini"
     footnote_contact: str = ""
-    footnote_allow_hosts: CommaList = []
+    footnote_allow_hosts: CommaList = Field(default_factory=list)
     footnote_browser: str = ""
     footnote_docs: UserPath | None = None
     footnote_mcp_config: UserPath | None = None

@@ -31,8 +31,8 @@ def web_url(text: str) -> httpx.URL:
         url = httpx.URL(str(httpx.URL(text.strip())))
         if url.scheme not in ("http", "https") or not url.host:
             raise Unreadable("Only http and https addresses can be fetched.")
-        if not 0 <= (url.port or 0) <= 65535:
-            raise Unreadable("The address has an impossible port.")
+        if not re.fullmatch(rb"[\w.:-]+", url.raw_host) or not 0 <= (url.port or 0) <= 65535:
+            raise httpx.InvalidURL("host or port")
         path, _, query = re.sub("%([0-9a-fA-F]{2})?", _plain_escape, url.raw_path.decode()).partition("?")
         kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
         target = f"{path}?{kept}" if kept else path

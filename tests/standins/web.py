@@ -61,7 +61,7 @@ def article(title: str, *paragraphs: str, published: str = "") -> str:
 
 
 class Web:
-    """`pages` maps a path to HTML, a `Page`, or a function from `Request` to either; it may change at any time.
+    """`pages` maps a path to HTML, a `Page`, or a function from `Request` to either. It may be changed.
 
     Search ranks the pages that are not functions by the words they share with the query. To make it fail,
     set `pages["/search"]`. Search leaves out paths in `unlisted`.

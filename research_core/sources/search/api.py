@@ -50,6 +50,7 @@ class SearchApi(Source):
         self._slots = asyncio.Semaphore(self.at_once)
         self._queue = asyncio.Lock()
         self._closed_until = 0.0
+        self._closed_because = ""
 
     @abstractmethod
     def request(self, query: Query, page: int) -> httpx.Request:
@@ -65,7 +66,7 @@ class SearchApi(Source):
     @property
     def key(self) -> str:
         key: SecretStr = getattr(self.settings, str(self.setting).lower())
-        return key.get_secret_value()
+        return key.get_secret_value().strip()
 
     def build(self, method: str = "GET", url: str = "", **parts: Any) -> httpx.Request:
         return self._client.build_request(method, url or self.endpoint, **parts)
@@ -103,10 +104,8 @@ class SearchApi(Source):
                     raise
                 break
             for hit in filter(None, map(_tidy, hits)):
-                if (
-                    (query.after or date.min)
-                    <= (hit.published or query.after or date.min)
-                    <= (query.before or date.max)
+                if not hit.published or (query.after or date.min) <= hit.published <= (
+                    query.before or date.max
                 ):
                     found.setdefault(hit.url, hit)
             if len(found) >= query.count or len(hits) < self.page_size:
@@ -140,24 +139,24 @@ class SearchApi(Source):
                 wait = outage.retry_after or FIRST_RETRY * attempt
                 await self._pacer.back_off(f"search:{self.name}", wait)
                 if wait > LONGEST_RETRY:
-                    self._closed_until = time.monotonic() + wait
+                    self._closed_until, self._closed_because = time.monotonic() + wait, str(outage)
                 if wait > LONGEST_RETRY or attempt == ATTEMPTS:
                     raise
                 attempt += 1
 
     async def _attempt(self, request: httpx.Request) -> httpx.Response:
-        try:
-            async with self._slots, asyncio.timeout(self.seconds):
+        async with self._slots, asyncio.timeout(self.seconds):
+            try:
                 response = await self._client.send(request)
-        except (httpx.HTTPError, OSError):
-            raise Outage(f"{self.label} could not be reached.") from None
+            except (httpx.HTTPError, OSError):
+                raise Outage(f"{self.label} could not be reached.") from None
         self.check(response)
         return response
 
     async def _take_turn(self) -> None:
         """Books one turn at a time, so that searches which give up do not push back everyone else's."""
         if (wait := self._closed_until - time.monotonic()) > 0:
-            raise Outage(f"{self.label} is limiting requests.", wait)
+            raise Outage(self._closed_because, wait)
         try:
             async with asyncio.timeout(LONGEST_QUEUE) as limit, self._queue:
                 limit.reschedule(asyncio.get_running_loop().time() + LONGEST_TURN)

@@ -3,6 +3,7 @@ from collections.abc import Iterable
 
 import httpx
 
+from research_core.errors import Refused
 from research_core.sources.base import Hit, Query
 from research_core.sources.search.api import SearchApi, iso_date, plain
 from research_core.sources.search.papers import GUIDE, paper
@@ -26,6 +27,11 @@ class OpenAlex(SearchApi):
         if key := self.settings.openalex_api_key:
             params["api_key"] = key.get_secret_value()
         return self.build(params=params)
+
+    def check(self, response: httpx.Response) -> None:
+        if response.status_code in (401, 403):
+            raise Refused("OpenAlex wants a valid key, which is free: check OPENALEX_API_KEY.")
+        super().check(response)
 
     def hits(self, response: httpx.Response) -> Iterable[Hit]:
         for work in response.json()["results"]:
