@@ -13,6 +13,8 @@ Style = Literal["bold", "italic", "strike", "code"]
 Block = Literal["text", "quote", "pre"]
 
 MAX_URL = 2000
+MAX_NESTING = 50
+"""Deeper markup is shown as typed: the parser would drop its text, or the tree overflow the stack."""
 GRID_WIDTH = 40
 """What a phone shows of fixed-width text. A wider table becomes one record per row."""
 
@@ -34,8 +36,11 @@ class Span(NamedTuple):
 
 
 def parse(markdown: str) -> list[Span]:
-    tree = Node(_PARSER.parse(_UNSENDABLE.sub(" ", markdown)))
-    spans = (span for span in _blocks(tree.children, "\n\n", "") if span.text)
+    markdown = _UNSENDABLE.sub(" ", markdown)
+    tokens = _PARSER.parse(markdown)
+    if any(each.level > MAX_NESTING for token in tokens for each in (token, *(token.children or ()))):
+        return [Span(markdown)]
+    spans = (span for span in _blocks(Node(tokens).children, "\n\n", "") if span.text)
     return [
         Span("".join(span.text for span in run), *look)
         for look, run in groupby(spans, key=lambda span: (span.styles, span.url, span.block))

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Self
 
 import structlog
-from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.adapter.starlette.async_handler import to_async_bolt_request, to_starlette_response
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
@@ -21,7 +20,7 @@ from bots.conversation.platform import ChatGone, Listener, Platform
 from bots.slack import blocks, downloads, events
 from bots.slack.api import AUTH, CONNECT, POST, REACT, REPLIES, UPDATE, UPLOAD, Api
 from bots.slack.people import People
-from bots.slack.receiving import build_app
+from bots.slack.receiving import SocketHandler, build_app
 from bots.slack.settings import SlackSettings
 from jobs.messages import Address, Attachment, Button, Incoming, Post
 from research_core.errors import FootnoteError, Refused
@@ -76,7 +75,7 @@ class Slack(Platform):
         token = self._settings.slack_app_token.get_secret_value()
         # Left to itself, the library would retry a wrong token forever.
         url = await self._socket_url(token)
-        socket = AsyncSocketModeHandler(
+        socket = SocketHandler(
             self._app(listener), token, web_client=self._api.client, ping_interval=PING_SECONDS
         )
         socket.client.wss_uri = url

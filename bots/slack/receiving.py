@@ -7,8 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bots.chat.spans import Span
@@ -22,6 +25,13 @@ from research_core.errors import FootnoteError
 
 ECHO_CHARS = 1000
 TWIN_SECONDS = 0.5
+
+
+class SocketHandler(AsyncSocketModeHandler):
+    async def handle(self, client: SocketModeClient, req: SocketModeRequest) -> None:  # type: ignore[override]
+        # If the socket closes before the acknowledgement, Slack sends the event again.
+        with suppress(ConnectionError):
+            await super().handle(client, req)
 
 
 def build_app(

@@ -107,6 +107,13 @@ def test_how_blocks_read(markdown, shown):
     assert plain(parse(markdown)) == shown
 
 
+@pytest.mark.parametrize(
+    "markdown", [">" * 200 + " deep", "*a " * 600 + "b* " * 600], ids=["quotes", "emphasis"]
+)
+def test_absurd_nesting_is_shown_as_typed(markdown):
+    assert plain(parse(markdown)) == markdown
+
+
 def test_styles_and_links_are_placed_in_utf16_units():
     text, marks = entities.render(parse("😀 **bold** [1](https://a.org)\n\n> quote"))
     assert text == "😀 bold 1\n\nquote"
