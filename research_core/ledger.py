@@ -18,6 +18,11 @@ class StoredSource(BaseModel):
     fetched: date
     origin: str
     """Sources with one origin do not corroborate each other."""
+    replaced_by: str | None = None
+    """A later reading of the same page, whose text had changed."""
+
+    def cut(self, start: int, end: int) -> "Evidence":
+        return Evidence(source=self.id, start=start, end=end, quote=self.document.text[start:end])
 
 
 class Appraisal(BaseModel):
@@ -50,6 +55,17 @@ class Claim(BaseModel):
     """Whether its own quote supports it; None until checked."""
     corroborations: int = 0
     """How many independent looks were taken for other evidence."""
+    rivals: list[str] = []
+    """Claims that conflict with it."""
+    private: bool = False
+
+    @property
+    def own_evidence(self) -> list[Evidence]:
+        return [piece for piece in self.support if piece.source == self.evidence[0].source]
+
+    @property
+    def support(self) -> list[Evidence]:
+        return [piece for piece in self.evidence if piece.stance == "supports"]
 
 
 class Dropped(BaseModel):
@@ -128,6 +144,23 @@ class Ledger:
 
     def grade(self, source: str) -> Grade:
         return self.appraisals[source].grade if source in self.appraisals else "ungraded"
+
+    def note_on(self, source: str) -> str:
+        return self.appraisals[source].note if source in self.appraisals else ""
+
+    def citable(self) -> list[Claim]:
+        return [claim for claim in self.claims.values() if claim.borne_out is not False]
+
+    def rivals(self, claim: Claim) -> list[Claim]:
+        return [self.claims[name] for name in claim.rivals]
+
+    def is_outdated(self, claim: Claim) -> bool:
+        first = source = self.sources[claim.evidence[0].source]
+        while source.replaced_by:
+            source = self.sources[source.replaced_by]
+        return source is not first and any(
+            each.quote not in source.document.text for each in claim.own_evidence
+        )
 
     def label(self, claim: Claim) -> Label:
         if claim.borne_out is False:

@@ -11,6 +11,8 @@ class Preset:
     angles: tuple[int, int]
     rounds: int
     sources_per_angle: int
+    pages_per_query: int
+    """Fetching more pages than are read costs no tokens, and gives better passages."""
     corroborated: tuple[Importance, ...]
     most_corroborated: int | None
     looks: int
@@ -22,7 +24,7 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "quick": Preset((2, 3), 1, 3, ("central",), 8, 1, 500, 80_000, 45_000, 40),
-    "standard": Preset((3, 5), 2, 4, ("central",), None, 1, 1_500, 300_000, 140_000, 90),
-    "deep": Preset((5, 6), 3, 6, ("central", "supporting"), None, 2, 3_500, 800_000, 400_000, 180),
+    "quick": Preset((2, 3), 1, 3, 6, ("central",), 8, 1, 500, 80_000, 45_000, 40),
+    "standard": Preset((3, 5), 2, 4, 6, ("central",), None, 1, 1_500, 300_000, 140_000, 90),
+    "deep": Preset((5, 6), 3, 6, 7, ("central", "supporting"), None, 2, 3_500, 800_000, 400_000, 180),
 }

@@ -31,6 +31,8 @@ class Question(BaseModel):
     recommended: str
     on_silence: str
     """The option taken when nobody replies. It never approves more money, scope or paid data."""
+    approval: bool = False
+    """Whether an option approves one of those, so that not everyone may answer."""
 
 
 class Instruction(BaseModel):
@@ -38,7 +40,7 @@ class Instruction(BaseModel):
 
     - `correction`, `material` and `deeper` change the report, or make a new version of a finished one.
     - `wrap_up` writes the report from what is held.
-    - `follow_up` is answered from the ledger, as a report of kind `answer`.
+    - `follow_up` is answered from the ledger, as a report of kind `answer`; a report under way takes it in.
     - `refresh` researches the brief again up to `cutoff`, for a watch.
     """
 
@@ -57,7 +59,7 @@ class Requester:
         """Called often, so it must not block. The newest state wins."""
 
     async def ask(self, question: Question) -> str:
-        """The reply: an option or free text. It may raise to suspend the job, which asks again on resuming."""
+        """An option or free text. It may raise to suspend the job, which asks again on resuming."""
         return question.on_silence
 
     async def instructions(self) -> Sequence[Instruction]:

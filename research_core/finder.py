@@ -1,0 +1,176 @@
+"""Searching and fetching. Each search and page is paid for once per job, however many angles want it."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from datetime import date
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+from research_core.brief import Material
+from research_core.errors import Outage, OverBudget, Refused, Unreadable
+from research_core.holdings import Holdings
+from research_core.job import Job, dropped, unit_key
+from research_core.sources.base import Document, Query, Source
+from research_core.sources.folder import Folder
+from research_core.sources.settings import SourceSettings
+from research_core.sources.urls import canonical
+from research_core.state import Lookup, Page
+from research_core.together import together
+from research_core.toolkit import Toolkit
+
+STRAGGLER_SECONDS = 1.5
+
+
+class Finder:
+    def __init__(self, job: Job, toolkit: Toolkit) -> None:
+        self.job = job
+        self.toolkit = toolkit
+        self.holdings = Holdings(job)
+        self.sources = {source.name: source for source in toolkit.sources}
+        self.failures: dict[str, Outage | Refused] = {}
+        """By source: why its last search failed."""
+        for n, path in enumerate(job.brief.docs, 1):
+            folder = Folder(Path(path), toolkit.reader, SourceSettings.load().footnote_home / "index")
+            self.sources[f"docs{n}"] = folder
+        self._tasks: dict[str, asyncio.Task[str]] = {}
+        self._early: list[asyncio.Task[list[str]]] = []
+
+    async def close(self) -> None:
+        tasks = [*self._early, *self._tasks.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def general_lookups(self, queries: Sequence[str], *, public: bool = True) -> list[Lookup]:
+        """Each query put to the team's free sources and, if it may be, to the web or what stands in for it."""
+        free = {name: source for name, source in self.sources.items() if self.may_use(name)}
+        names = [name for name, source in free.items() if source.kind == "team"]
+        if public:
+            open_to_all = [name for name in free if name not in names]
+            names += [name for name in open_to_all if free[name].kind == "web"] or open_to_all[:1]
+        return [Lookup(source=name, query=query) for name in names for query in queries if query.strip()]
+
+    def may_use(self, name: str) -> bool:
+        return not self.sources[name].paid or self.job.state.paid.get(name, self.job.brief.allow_paid_sources)
+
+    def start_early(self, lookups: Sequence[Lookup]) -> None:
+        """Begin while the plan is being written. Whoever needs the result later meets any error."""
+        self._early.append(asyncio.create_task(self.gather(lookups)))
+
+    async def gather(self, lookups: Sequence[Lookup], pages: Sequence[Page] = ()) -> list[str]:
+        """The ids of the usable sources that these lead to, best first."""
+        found = await together([*map(self._look_up, lookups), self._fetch_enough(pages)])
+        return list(dict.fromkeys(name for name in chain(*zip_longest(*found)) if name))
+
+    async def search(self, lookup: Lookup) -> list[dict[str, str]]:
+        """Pointers, with `source` set where the text came too. A failure is noted in `failures`."""
+        if lookup.source not in self.sources or not self.may_use(lookup.source):
+            return []
+        key = unit_key("search", lookup.source, lookup.query, self.job.state.refreshes)
+        try:
+            pointers: list[dict[str, str]] = json.loads(
+                await self._once(key, lambda: self._search(key, lookup))
+            )
+        except (Outage, Refused) as error:
+            self.failures[lookup.source] = error
+            self.job.state.edition.failed[lookup.source] = str(error)
+            return []
+        except OverBudget:
+            self.job.state.edition.capped = True
+            return []
+        return pointers
+
+    async def take(self, material: Material) -> str:
+        """The source id of something that the user supplied. Raises `Unreadable`."""
+        key = unit_key("material", material.model_dump_json(), material.url and self.job.state.refreshes)
+        return self.job.units.get(key) or await self.holdings.store(await self._read(material), key)
+
+    async def _read(self, material: Material) -> Document:
+        if material.url:
+            return await self.toolkit.fetcher.fetch(material.url)
+        if material.file:
+            content = await self.job.ledger.workspace.file(material.file)
+            document = await self.toolkit.reader.read(content, url=material.name or "attachment")
+            return document.model_copy(update={"private": True})
+        title = material.name or self.job.say("pasted_text")
+        name = f"pasted-{self.job.state.materials.index(material) + 1}"
+        return Document(url=name, title=title, text=material.text or "", private=True)
+
+    async def _look_up(self, lookup: Lookup) -> list[str]:
+        pointers = await self.search(lookup)
+        wanted = self.job.preset.pages_per_query
+        found = [pointer["source"] for pointer in pointers if pointer["source"]]
+        pages = [Page(url=pointer["url"]) for pointer in pointers if not pointer["source"]]
+        found += await self._fetch_enough(pages[:wanted])
+        if len(found) < wanted / 2:  # mostly walls or dead links: try the next results
+            found += await self._fetch_enough(pages[wanted:])
+        return found
+
+    async def _fetch_enough(self, pages: Sequence[Page]) -> list[str]:
+        """A slow page is left to arrive for a later round, once most of the others are in."""
+        tasks = [self._page(page) for page in pages]
+        waiting = set(tasks)
+        while waiting and sum(bool(task.result()) for task in tasks if task.done()) < 0.6 * len(tasks):
+            _, waiting = await asyncio.wait(waiting, return_when=asyncio.FIRST_COMPLETED)
+        if waiting:
+            await asyncio.wait(waiting, timeout=STRAGGLER_SECONDS)
+        return [task.result() for task in tasks if task.done() and task.result()]
+
+    def _page(self, page: Page) -> asyncio.Task[str]:
+        key = unit_key("page", canonical(page.url), page.as_of, self.job.state.refreshes)
+        return self._once(key, lambda: self._fetch(key, page))
+
+    def _once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
+        async def result() -> str:
+            return self.job.units[key] if key in self.job.units else await work()
+
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(result())
+        return self._tasks[key]
+
+    async def _search(self, key: str, lookup: Lookup) -> str:
+        source, cutoff = self.sources[lookup.source], self._past_cutoff
+        async with self.job.budget.tool_call("search", source.name, source.fee_usd):
+            hits = await source.search(Query(lookup.query, before=cutoff))
+        pointers = []
+        for hit in hits:
+            if not self._too_late(hit.published) and not (
+                hit.document and self._too_late(hit.document.published)
+            ):
+                held = await self._store_found(hit.document, source) if hit.document else ""
+                pointers.append(
+                    {"url": hit.url, "title": hit.title, "snippet": hit.snippet[:200], "source": held}
+                )
+        unread = source.unreadable.items() if isinstance(source, Folder) else ()
+        result = json.dumps(pointers)
+        await self.job.finish({key: result}, *(dropped("source", name, cause) for name, cause in unread))
+        return result
+
+    async def _store_found(self, document: Document, source: Source) -> str:
+        private = document.private or source.kind == "team"
+        return await self.holdings.store(document.model_copy(update={"private": private}))
+
+    async def _fetch(self, key: str, page: Page) -> str:
+        try:
+            async with self.job.budget.tool_call("fetch", "fetch", 0):
+                document = await self.toolkit.fetcher.fetch(page.url, before=page.as_of or self._past_cutoff)
+            if self._too_late(document.published):
+                raise Unreadable(f"It was published on {document.published}, after the cutoff.")
+        except OverBudget:
+            self.job.state.edition.capped = True
+            return ""
+        except (Unreadable, Outage) as error:
+            # A failure is not saved as finished, so that `retry` tries the page again.
+            await self.job.finish({}, dropped("source", page.url, str(error)))
+            return ""
+        return await self.holdings.store(document, key)
+
+    @property
+    def _past_cutoff(self) -> date | None:
+        cutoff = self.job.state.cutoff
+        return cutoff if cutoff and cutoff < self.job.state.edition.today else None
+
+    def _too_late(self, published: date | None) -> bool:
+        return bool(published and self.job.state.cutoff and published > self.job.state.cutoff)

@@ -1,0 +1,93 @@
+"""The research method, top to bottom. Each stage looks at the workspace and does what is missing."""
+
+from research_core.brief import Brief
+from research_core.budget import Budget, limits_for
+from research_core.digest import digest
+from research_core.finder import Finder
+from research_core.job import Job, Steered
+from research_core.ledger import load_reports
+from research_core.model.client import Model
+from research_core.report.model import Report
+from research_core.requester import Requester
+from research_core.stages.answer import answer_follow_up, quick_answer
+from research_core.stages.calculate import calculate
+from research_core.stages.collect import collect_round, require_sources, take_materials
+from research_core.stages.deliver import deliver, unchanged
+from research_core.stages.plan import plan, require_playbooks
+from research_core.stages.reason import reason_without_sources
+from research_core.stages.reflect import reflect
+from research_core.stages.steer import hear_decision, take_instructions
+from research_core.stages.steps import run_steps
+from research_core.stages.verify import verify_claims
+from research_core.stages.write import GapsRemain, write_report
+from research_core.together import together
+from research_core.toolkit import Toolkit, open_toolkit
+from research_core.workspace import MemoryWorkspace, Workspace
+
+
+async def research(
+    brief: Brief | str,
+    toolkit: Toolkit | None = None,
+    *,
+    workspace: Workspace | None = None,
+    requester: Requester | None = None,
+) -> Report:
+    """Research the brief and return the checked report, going on from whatever the workspace holds."""
+    if toolkit is None:
+        async with open_toolkit() as toolkit:
+            return await research(brief, toolkit, workspace=workspace, requester=requester)
+    brief = Brief(question=brief) if isinstance(brief, str) else brief
+    workspace = workspace or MemoryWorkspace()
+    budget = await Budget.open(limits_for(brief, toolkit.limits), workspace)
+    job = await Job.open(brief, budget, workspace, requester or Requester())
+    job.model = Model(toolkit.model, budget) if toolkit.model else None
+    job.playbooks = toolkit.playbooks
+    require_playbooks(job)
+    finder = Finder(job, toolkit)
+    try:
+        await finder.holdings.load()
+        while True:
+            try:
+                return await _next_report(job, finder)
+            except (Steered, GapsRemain):
+                continue
+    finally:
+        await finder.close()
+
+
+async def _next_report(job: Job, finder: Finder) -> Report:
+    if follow_up := await take_instructions(job):
+        return await deliver(job, await answer_follow_up(job, finder, follow_up), answers=follow_up)
+    if job.state.edition.delivered:
+        return (await load_reports(job.ledger.workspace))[-1].model_copy(update={"heard": job.state.heard})
+    if not (finder.sources or job.state.materials or job.ledger.sources):
+        return await deliver(job, await reason_without_sources(job))
+    if job.brief.mode == "answer" and job.state.edition.kind == "first":
+        return await deliver(job, await quick_answer(job, finder))
+
+    await hear_decision(job)
+    await _gather_evidence(job, finder)
+    report = await unchanged(job) or await write_report(job, finder) or digest(job, finder.holdings)
+    return await deliver(job, report)
+
+
+async def _gather_evidence(job: Job, finder: Finder) -> None:
+    course = job.state.course
+    if course.collected:
+        return
+    with job.budget.keeping(job.kept):
+        if not course.planned:
+            await plan(job, finder)
+            await take_materials(job, finder)
+            await run_steps(job, finder, "before_collection")
+            course.planned = True
+        while True:
+            await collect_round(job, finder)
+            await require_sources(job, finder)
+            await calculate(job, finder)
+            await together([verify_claims(job, finder), reflect(job, finder)])
+            if not course.pending:
+                break
+        await run_steps(job, finder, "before_writing")
+    course.collected = True
+    await job.commit()

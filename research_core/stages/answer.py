@@ -1,0 +1,89 @@
+"""Short answers that cite passages directly: to a quick question, and to a follow-up on a report."""
+
+from research_core import views
+from research_core.digest import digest
+from research_core.errors import BadAnswer, OverBudget
+from research_core.finder import Finder
+from research_core.job import Job
+from research_core.ledger import Claim, load_reports
+from research_core.passages import PassageIndex
+from research_core.prompting import prompt
+from research_core.report.model import Report, Sentence
+from research_core.requester import Instruction
+from research_core.stages.check import check
+from research_core.stages.collect import require_sources, take_materials
+from research_core.stages.outline import reportable
+from research_core.stages.steps import artefacts, as_yaml
+from research_core.state import Angle
+from research_core.writing import markup
+from research_core.writing.assemble import assemble
+from research_core.writing.draft import Draft, Part
+
+PASSAGE_TOKENS, CLAIM_TOKENS, ANSWER_TOKENS = 1500, 2500, 600
+
+
+async def quick_answer(job: Job, finder: Finder) -> Report:
+    state = job.state
+    await job.enter("collecting")
+    question = " ".join([state.question, *state.corrections])
+    angle = Angle(title=state.question, lookups=finder.general_lookups([question]))
+    state.rounds = [[angle]]
+    await take_materials(job, finder)
+    await finder.gather(angle.lookups)
+    await require_sources(job, finder)
+    return await _answer(job, finder, question, [], "") or digest(job, finder.holdings, question)
+
+
+async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> Report:
+    """From the ledger and the pages already held; nothing is searched."""
+    ledger, question = job.ledger, follow_up.text
+    reports = await load_reports(ledger.workspace)
+    summary = next((report.summary for report in reversed(reports) if report.kind == "report"), [])
+    index = PassageIndex()
+    for claim in reportable(job):
+        index.add(claim.id, claim.angle, claim.text)
+    names = [name for name, _ in index.rank(question)[:15]]
+    names += [citation.claim for sentence in summary for citation in sentence.citations]
+    background = "\n".join([views.purpose(job), *map(markup.marked, summary)])
+    if found := artefacts(job):
+        background += "\n" + views.clipped(
+            as_yaml(found), min(6000, await job.room("main", ANSWER_TOKENS) // 3)
+        )
+    claims = [ledger.claims[name] for name in dict.fromkeys(names)]
+    if report := await _answer(job, finder, question, claims, background):
+        return report
+    if not job.model and finder.holdings.best(question, PASSAGE_TOKENS):
+        return digest(job, finder.holdings, question).model_copy(update={"kind": "answer"})
+    summary = [Sentence(text=job.say("no_answer_at_cap" if job.state.edition.capped else "no_answer"))]
+    today = job.state.edition.today
+    return Report(kind="answer", title=question, language=job.state.language, written=today, summary=summary)
+
+
+async def _answer(
+    job: Job, finder: Finder, question: str, claims: list[Claim], background: str
+) -> Report | None:
+    if not job.model:
+        return None
+    ledger = job.ledger
+    passages = finder.holdings.as_claims(finder.holdings.best(question, PASSAGE_TOKENS))
+    await job.commit(*passages)
+    await job.enter("writing")
+    room = await job.room("main", ANSWER_TOKENS) * 2 // 3 - 700
+    shown = views.fitting(
+        (views.claim_with_quotes(claim, ledger) for claim in claims), str, min(CLAIM_TOKENS, room // 2)
+    )
+    shown = views.fitting(shown + [views.claim_with_quotes(claim, ledger) for claim in passages], str, room)
+    today = job.state.edition.today
+    request = prompt("answer", question=question, background=background, claims=shown, today=today)
+    try:
+        text = await job.compose(request, max_tokens=ANSWER_TOKENS)
+    except (BadAnswer, OverBudget) as error:
+        job.state.edition.capped = isinstance(error, OverBudget)
+        return None
+    part = Part("summary", question, claims + passages, markup.parse(text, ledger))
+    draft = Draft(question[:200], [part])
+    await job.enter("checking")
+    await check(job, draft, part)
+    if not any(sentence.citations for sentence in draft.sentences()):
+        return None
+    return assemble(job, draft).model_copy(update={"kind": "answer"})

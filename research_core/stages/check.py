@@ -1,0 +1,152 @@
+"""Checking sentences, by code and then by a verifier. One that fails is rewritten once, then removed."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from research_core import views
+from research_core.citations import evidence_texts
+from research_core.errors import BadAnswer, OverBudget
+from research_core.figures import missing_figures
+from research_core.job import Job, dropped
+from research_core.ledger import Evidence
+from research_core.prompting import prompt
+from research_core.report.model import Sentence, Table
+from research_core.stages.judge import ANSWER_TOKENS, Statement, Verdicts, judge
+from research_core.together import together
+from research_core.writing import markup
+from research_core.writing.draft import Draft, Part, Slot
+
+SENTENCES_PER_CALL, REPAIR_TOKENS = 16, 900
+Failure = tuple[Slot, str]
+
+
+class Rewrite(BaseModel):
+    n: int
+    text: str
+
+
+class Rewrites(BaseModel):
+    sentences: list[Rewrite] = []
+
+
+async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None = None) -> None:
+    """Check the part's sentences, or just these, in place."""
+    if slots is None:
+        _check_table_labels(job, part)
+        slots = list(part.slots())
+    draft.checked += len(slots)
+    if not (failures := await _failures(job, draft, part, slots)):
+        return
+    originals = [slot.sentence.text for slot, _ in failures]
+    rewritten = await _rewrite(job, part, failures)
+    for slot, _ in await _failures(job, draft, part, rewritten):
+        slot.sentence.text = ""
+    notes = []
+    for (slot, why), original in zip(failures, originals, strict=True):
+        if slot.sentence.text:
+            draft.rewritten += 1
+        else:
+            draft.removed += 1
+            slot.sentence.citations = []
+            notes.append(dropped("sentence", original, why))
+    await job.finish({}, *notes)
+
+
+def harmless(job: Job, text: str) -> str:
+    """Words that carry no citation, such as a heading; empty if they hold a figure that nothing gave."""
+    text = markup.plain(text)
+    if missing_figures(text, [views.brief(job)]) and missing_figures(
+        text, [views.brief(job), *(claim.text for claim in job.ledger.citable())]
+    ):
+        return ""
+    return text
+
+
+def _check_table_labels(job: Job, part: Part) -> None:
+    for table in (block for block in part.blocks if isinstance(block, Table)):
+        table.header = [harmless(job, heading) for heading in table.header]
+        for label, *_ in table.rows:
+            label.text = label.text if label.citations else harmless(job, label.text)
+
+
+def _evidence(job: Job, sentence: Sentence) -> list[Evidence]:
+    return [
+        piece for citation in sentence.citations for piece in job.ledger.claims[citation.claim].own_evidence
+    ]
+
+
+def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
+    sentence = slot.sentence
+    evidence = evidence_texts(_evidence(job, sentence), job.ledger)
+    if any(not any(url in text for text in evidence) for url in markup.URL.findall(sentence.text)):
+        return "It holds a web address that its evidence does not."
+    if part.place in ("findings", "changes") and not sentence.citations:
+        return "It cites no claim."
+    if not sentence.citations:
+        missing = missing_figures(sentence.text, [views.brief(job)])
+        return f"It gives {', '.join(missing)} with no citation." if missing else None
+    missing = missing_figures(sentence.text, evidence)
+    if part.form == "timeline":
+        missing += missing_figures(slot.row_label, evidence)
+    return f"Its evidence does not hold {', '.join(missing)}." if missing else None
+
+
+async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -> list[Failure]:
+    faults = [(slot, _fault_by_code(job, part, slot)) for slot in slots]
+    failures = [(slot, fault) for slot, fault in faults if fault]
+    passed = [slot for slot, fault in faults if not fault]
+
+    def statement(slot: Slot) -> Statement:
+        return Statement(
+            slot.sentence.text, views.quoted(_evidence(job, slot.sentence), job.ledger), slot.context
+        )
+
+    async def by_model(batch: list[Slot]) -> list[Failure]:
+        statements = [statement(slot) for slot in batch]
+        result = await judge(
+            job, "check", statements, Verdicts, purpose=views.purpose(job), heading=part.heading
+        )
+        found = []
+        for n, slot in enumerate(batch):
+            verdict = result[1][n] if result else None
+            if verdict and verdict.holds is False:
+                found.append((slot, verdict.why or "The verifier found it unsupported."))
+            elif verdict is None or verdict.holds is None:
+                if slot.sentence.citations:
+                    draft.unchecked += 1
+                else:
+                    found.append((slot, "It has no citation, and no verifier could say that it needs none."))
+        return found
+
+    room = await job.room("verifier", ANSWER_TOKENS) - 1000
+    groups = views.batches(passed, lambda slot: str(statement(slot)), SENTENCES_PER_CALL, room)
+    return failures + [failure for found in await together(map(by_model, groups)) for failure in found]
+
+
+async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
+    """Those that were rewritten; the others are emptied."""
+    ledger = job.ledger
+    names = [citation.claim for slot, _ in failures for citation in slot.sentence.citations]
+    claims = {name: ledger.claims[name] for name in names} | {claim.id: claim for claim in part.claims}
+    room = min(2500, await job.room("main", REPAIR_TOKENS) - 1500)
+    request = prompt(
+        "repair",
+        claims=views.fitting(
+            (views.claim_with_quotes(claim, ledger) for claim in claims.values()), str, room
+        ),
+        passage=views.clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
+        failures=[(markup.marked(slot.sentence), slot.context, why) for slot, why in failures],
+    )
+    try:
+        answer = await job.consult(request, Rewrites, max_tokens=REPAIR_TOKENS)
+    except (BadAnswer, OverBudget):
+        answer = Rewrites()
+    texts = {rewrite.n: rewrite.text for rewrite in answer.sentences}
+    for n, (slot, _) in enumerate(failures, 1):
+        new = markup.sentence(texts.get(n, ""), ledger)
+        same = markup.marked(new) == markup.marked(
+            slot.sentence
+        )  # a second verdict on it would be a dice roll
+        slot.sentence.text, slot.sentence.citations = "" if same else new.text, new.citations
+    return [slot for slot, _ in failures if slot.sentence.text]

@@ -1,0 +1,153 @@
+"""Reading one source for one angle. The model points at sentences; code copies the quotes."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from research_core import views
+from research_core.citations import evidence_texts, heading_above
+from research_core.errors import BadAnswer
+from research_core.figures import missing_figures
+from research_core.job import Job, dropped, next_number, unit_key
+from research_core.ledger import Appraisal, Claim, Entry, Evidence, StoredSource
+from research_core.passages import Span
+from research_core.prompting import prompt
+from research_core.state import Angle
+from research_core.tokens import count_tokens
+from research_core.writing.markup import plain
+
+PASSAGE_TOKENS = 1400
+ANSWER_TOKENS = 900
+MOST_CLAIMS, MOST_VERBATIM, MOST_SENTENCES = 8, 12, 5
+MOST_CENTRAL_PER_SOURCE, MOST_CENTRAL_PER_ANGLE = 4, 16
+
+
+class Fact(BaseModel):
+    at: list[int]
+    text: str
+
+
+class Reading(BaseModel):
+    grade: Literal["primary", "secondary", "blog", "forum", "unreliable"]
+    note: str = ""
+    central: list[Fact] = []
+    supporting: list[Fact] = []
+    tangential: list[Fact] = []
+
+
+async def reading_room(job: Job) -> int:
+    instructions = 900 + count_tokens(views.brief(job) + job.guidance("read"))
+    return max(200, min(PASSAGE_TOKENS, await job.room("fast", ANSWER_TOKENS) - instructions))
+
+
+async def extract(job: Job, angle: Angle, name: str, spans: list[Span]) -> int:
+    """Record the claims in these sentences, and count them."""
+    key = unit_key("read", angle.title, name, spans)
+    if key in job.units:
+        return int(job.units[key])
+    source = job.ledger.sources[name]
+    request = prompt(
+        "read",
+        brief=views.brief(job),
+        guidance=job.guidance("read"),
+        angle=angle,
+        source=views.source_line(source),
+        sentences=_numbered(source.document.text, spans),
+    )
+    try:
+        reading = await job.consult(request, Reading, role="fast", max_tokens=ANSWER_TOKENS)
+    except BadAnswer as error:
+        await job.finish({key: "0"}, dropped("source", source.document.url, str(error)))
+        return 0
+    entries = _entries(job, angle, source, spans, reading)
+    count = sum(isinstance(entry, Claim) for entry in entries)
+    await job.finish(
+        {key: str(count)}, Appraisal(id=name, grade=reading.grade, note=plain(reading.note)), *entries
+    )
+    return count
+
+
+def _numbered(text: str, spans: list[Span]) -> str:
+    lines, heading, end = [], "", 0
+    for n, span in enumerate(spans, 1):
+        if (above := heading_above(text, span.start)) != heading:
+            heading = above
+            lines.append(f"\n## {heading}")
+        elif end and text[end : span.start].strip(" \n|-:"):
+            lines.append("…")
+        lines.append(f"[{n}] {text[span.start : span.end]}")
+        end = span.end
+    return "\n".join(lines).strip()
+
+
+def _entries(
+    job: Job, angle: Angle, source: StoredSource, spans: list[Span], reading: Reading
+) -> list[Entry]:
+    ledger = job.ledger
+    of_angle = sum(
+        claim.angle == angle.title and claim.importance == "central" for claim in ledger.claims.values()
+    )
+    central_left = min(MOST_CENTRAL_PER_SOURCE, MOST_CENTRAL_PER_ANGLE - of_angle)
+    left = {False: MOST_CLAIMS, True: MOST_VERBATIM}
+    known = {claim.text for claim in ledger.claims.values()}
+    reread = job.state.edition.kind == "refreshed"
+    old_quotes = (
+        {each.quote for claim in ledger.claims.values() for each in claim.own_evidence} if reread else set()
+    )
+    entries: list[Entry] = []
+    for importance in ("central", "supporting", "tangential"):
+        for fact in getattr(reading, importance):
+            text = plain(fact.text)
+            if not fact.at or not all(1 <= n <= len(spans) for n in fact.at):
+                entries.append(dropped("claim", text, "It points at sentences that were not shown."))
+                continue
+            evidence = _evidence(source, spans, sorted(set(fact.at))[:MOST_SENTENCES])
+            verbatim = evidence[-1].quote.startswith(("|", "```"))
+            if (
+                not text
+                or text in known
+                or not left[verbatim]
+                or all(e.quote in old_quotes for e in evidence)
+            ):
+                continue
+            if missing := missing_figures(text, evidence_texts(evidence, ledger)):
+                entries.append(dropped("claim", text, f"Its sentences do not hold {', '.join(missing)}."))
+                continue
+            left[verbatim] -= 1
+            central_left -= importance == "central" and not verbatim
+            demoted = importance == "central" and not verbatim and central_left < 0
+            claim = Claim(
+                id=f"c{next_number(ledger.claims)}",
+                text=text,
+                importance="supporting" if demoted else importance,
+                evidence=evidence,
+                angle=angle.title,
+                round=max(1, len(job.state.rounds)),
+                private=angle.private or source.document.private,
+            )
+            ledger.hold(claim)
+            known.add(text)
+            entries.append(claim)
+    return entries
+
+
+def _evidence(source: StoredSource, spans: list[Span], numbers: list[int]) -> list[Evidence]:
+    """Neighbouring sentences make one quote, and a table row brings its header."""
+    text = source.document.text
+    chosen = {spans[n - 1] for n in numbers}
+    chosen |= {_header_of(text, span) for span in chosen if text.startswith("|", span.start)}
+    merged: list[Span] = []
+    for span in sorted(chosen):
+        if merged and not text[merged[-1].end : span.start].strip():
+            merged[-1] = Span(merged[-1].start, max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    return [source.cut(*span) for span in merged]
+
+
+def _header_of(text: str, row: Span) -> Span:
+    start = text.rfind("\n", 0, row.start) + 1
+    while start and text.startswith("|", above := text.rfind("\n", 0, start - 1) + 1):
+        start = above
+    end = text.find("\n", start)
+    return Span(start, end if end >= 0 else len(text))

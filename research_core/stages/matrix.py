@@ -1,0 +1,30 @@
+"""Showing an ACH matrix in the report."""
+
+from research_core.job import Job
+from research_core.report.model import Matrix, MatrixRow
+from research_core.stages.check import harmless
+from research_core.stages.steps import result_of
+from research_core.structure import AchMatrix
+from research_core.writing import markup
+from research_core.writing.draft import Part
+
+
+def matrix_parts(job: Job) -> list[Part]:
+    return [
+        _part(job, AchMatrix.model_validate(found))
+        for playbook in job.chosen_playbooks
+        for step in playbook.steps
+        if step.structure and (found := result_of(job, playbook, step.name))
+    ]
+
+
+def _part(job: Job, matrix: AchMatrix) -> Part:
+    rows = []
+    for row in matrix.rows:
+        proposition = markup.cited(markup.plain(row.proposition), " ".join(row.claims), job.ledger)
+        ratings = {cell.hypothesis: cell.rating for cell in row.cells}
+        rows.append(
+            MatrixRow(proposition=proposition, cells=[ratings[each.id] for each in matrix.hypotheses])
+        )
+    hypotheses = [harmless(job, each.statement) or "—" for each in matrix.hypotheses]
+    return Part("body", job.say("matrix"), [], [Matrix(hypotheses=hypotheses, rows=rows)])

@@ -1,0 +1,83 @@
+"""Analysis before prose: reason from the claims to the answer, and share them out among sections."""
+
+from pydantic import BaseModel
+
+from research_core import views
+from research_core.job import Job, number_of
+from research_core.ledger import Claim
+from research_core.prompting import prompt
+from research_core.report.model import Report
+from research_core.stages.steps import artefacts, as_yaml
+from research_core.writing.draft import Form
+
+CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
+WORDS_PER_SECTION, MOST_SECTIONS = 240, 14
+
+
+class Heading(BaseModel):
+    heading: str
+    point: str = ""
+    criteria: list[int] = []
+    claims: list[int] = []
+    words: int = 200
+    form: Form = "prose"
+
+
+class Outline(BaseModel):
+    reasoning: str = ""
+    answer: str
+    key: list[int] = []
+    sections: list[Heading] = []
+    gaps: list[str] = []
+    title: str = ""
+
+
+def reportable(job: Job) -> list[Claim]:
+    """Passages that were only cited in passing are left out, unless they conflict with a claim."""
+    ledger, cutoff = job.ledger, job.state.cutoff
+    return [
+        claim
+        for claim in ledger.citable()
+        if claim.round or claim.rivals
+        if not (cutoff and (ledger.sources[claim.evidence[0].source].document.published or cutoff) > cutoff)
+    ]
+
+
+def numbered(job: Job, numbers: list[int]) -> list[Claim]:
+    claims = {number_of(claim.id): claim for claim in reportable(job)}
+    return [claims[number] for number in dict.fromkeys(numbers) if number in claims]
+
+
+def opening_words(job: Job) -> tuple[int, int]:
+    """For the summary, and for the key findings."""
+    if job.brief.mode == "brief":
+        return min(150, job.words // 3), min(250, job.words * 2 // 3)
+    return max(40, min(140, job.words // 12)), max(50, min(200, job.words // 9))
+
+
+async def outline(job: Job, previous: Report | None) -> Outline:
+    await job.enter("analysing")
+    body_words = 0 if job.brief.mode == "brief" else max(0, job.words - sum(opening_words(job)))
+    count = min(MOST_SECTIONS, round(body_words / WORDS_PER_SECTION + 0.2))
+    room = await job.room("main", ANSWER_TOKENS) - 1500
+    analysis = views.clipped(as_yaml(found), room // 3) if (found := artefacts(job)) else ""
+    room = min(CLAIM_TOKENS, room * 2 // 3 if analysis else room, 2000 + 5 * job.words)
+    request = prompt(
+        "outline",
+        brief=views.brief(job),
+        language=job.state.language,
+        guidance=job.guidance("outline"),
+        analysis=analysis,
+        notebook=job.state.notebook,
+        claims=views.claim_list(reportable(job), job.ledger, room),
+        previous=previous and [section.heading for section in previous.sections],
+        sections=count,
+        words=body_words,
+    )
+    answer = await job.consult(request, Outline, max_tokens=ANSWER_TOKENS)
+    answer.sections = [each for each in answer.sections if numbered(job, each.claims)][: count and count + 2]
+    total = sum(max(40, each.words) for each in answer.sections)
+    for each in answer.sections:
+        # Padding is worse than a short report, so a budget is cut to fit and never raised.
+        each.words = int(max(40, each.words) * min(1, body_words / total))
+    return answer

@@ -1,0 +1,161 @@
+"""Planning: choose playbooks, scout if need be, and write the first angles."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from research_core import views
+from research_core.errors import BadAnswer, FootnoteError, OverBudget
+from research_core.finder import Finder
+from research_core.job import Job
+from research_core.prompting import prompt
+from research_core.stages.steer import Decision, decide
+from research_core.state import Angle, Lookup
+from research_core.together import together
+from research_core.writing.markup import plain
+
+MOST_QUERIES = 3
+_QUERY_LIST = re.compile(r'"queries"\s*:\s*(\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*\])')
+
+
+class Searches(BaseModel):
+    title: str
+    queries: list[str]
+    lookups: list[Lookup] = []
+
+
+class Bet(BaseModel):
+    expect: str
+    unless: str
+
+
+class Plan(BaseModel):
+    """The searches come first, so that they can start while the rest is being written."""
+
+    scout: list[str] = []
+    ask: Decision | None = None
+    angles: list[Searches] = []
+    hypotheses: list[Bet] = []
+    criteria: list[str] = []
+    playbooks: list[str] = []
+    question: str | None = None
+    language: str = ""
+
+
+def require_playbooks(job: Job) -> None:
+    for name in job.brief.playbooks:
+        if name not in job.playbooks:
+            raise FootnoteError(f"There is no playbook named {name}; there are {', '.join(job.playbooks)}.")
+
+
+async def plan(job: Job, finder: Finder) -> None:
+    await job.enter("planning")
+    state = job.state
+    if state.course.pending or state.course.artefacts or state.edition.wrap_up:
+        return
+    angles: list[Angle] = []
+    if state.edition.kind == "refreshed" and state.rounds:
+        angles = [angle.model_copy(update={"held_first": False}) for angle in state.angles if angle.lookups]
+        angles = list({angle.title: angle for angle in angles}.values())[: 2 * job.preset.angles[1]]
+    elif job.model:
+        with suppress(BadAnswer, OverBudget):
+            angles = await _plan_with_model(job, finder)
+    if not angles:
+        topics = [*state.corrections[-1:], *job.brief.angles][: job.preset.angles[1] - 1]
+        titles = [state.question, *topics]
+        angles = [Angle(title=title, lookups=finder.general_lookups([title])) for title in titles]
+    state.course.pending = angles
+    await job.commit()
+
+
+def to_angle(searches: Searches, finder: Finder, *, public: bool = True) -> Angle:
+    named = [
+        lookup
+        for lookup in searches.lookups
+        if lookup.source in finder.sources and (public or finder.sources[lookup.source].kind == "team")
+    ]
+    general = finder.general_lookups(searches.queries[:MOST_QUERIES], public=public)
+    return Angle(title=plain(searches.title), lookups=named[:MOST_QUERIES] + general, private=not public)
+
+
+def source_guides(finder: Finder, *, public: bool = True) -> dict[str, str]:
+    """The sources that a plan may call by name."""
+    return {
+        name: f"{source.guide}{' (paid: use only if it is really needed)' if source.paid else ''}"
+        for name, source in finder.sources.items()
+        if source.kind == "team" or (public and source.kind != "web")
+        if finder.job.state.paid.get(name, True)
+    }
+
+
+async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
+    state = job.state
+    answer = await _ask(job, finder, scouted=None)
+    await decide(job, answer.ask)
+    chosen = [name for name in answer.playbooks if name in job.playbooks and name not in state.playbooks]
+    state.playbooks = state.playbooks + (chosen[:2] if not job.brief.playbooks else [])
+    unread = any(job.playbooks[name].sections.get("") for name in chosen)
+    if unread or (answer.scout and not answer.angles):
+        answer = await _ask(job, finder, scouted=await _scout(finder, answer.scout))
+        await decide(job, answer.ask)
+
+    if state.corrections and answer.question:
+        state.question = plain(answer.question) or state.question
+    if state.corrections or not state.criteria:
+        state.criteria = [*filter(None, map(plain, answer.criteria[:8]))] or state.criteria
+    if (state.corrections or not job.brief.language) and re.fullmatch(
+        r"[a-z]{2,3}(-\w{2,8})*", answer.language
+    ):
+        state.language = answer.language
+    angles = [to_angle(searches, finder) for searches in answer.angles[: job.preset.angles[1]]]
+    for angle, bet in zip(angles, answer.hypotheses, strict=False):
+        angle.hypothesis, angle.disproof = bet.expect, bet.unless
+    return [angle for angle in angles if angle.title and (angle.lookups or not finder.sources)]
+
+
+async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
+    state = job.state
+    offered = (
+        [] if job.brief.playbooks else [p for p in job.playbooks.values() if p.name not in state.playbooks]
+    )
+    request = prompt(
+        "plan",
+        brief=views.brief(job),
+        least=job.preset.angles[0],
+        most=job.preset.angles[1],
+        agreed_angles=job.brief.angles if not state.rounds else [],
+        covered=[angle.title for angle in state.angles if not angle.private],
+        needs_criteria=not state.criteria,
+        corrected=bool(state.corrections),
+        sources=source_guides(finder),
+        materials=len(state.materials),
+        playbooks=offered,
+        guidance=job.guidance("plan"),
+        scouted=scouted,
+    )
+    return await job.consult(request, Plan, max_tokens=1000, on_text=search_as_written(job, finder))
+
+
+def search_as_written(job: Job, finder: Finder) -> Callable[[str], None]:
+    started: set[str] = set()
+
+    def on_text(text: str) -> None:
+        for queries in _QUERY_LIST.findall(text)[: job.preset.angles[1]]:
+            if queries not in started:
+                started.add(queries)
+                with suppress(ValueError):
+                    finder.start_early(finder.general_lookups(json.loads(queries)[:MOST_QUERIES]))
+
+    return on_text
+
+
+async def _scout(finder: Finder, queries: list[str]) -> str:
+    """Public results only, since the plan writes public queries."""
+    lookups = [
+        each for each in finder.general_lookups(queries[:3]) if finder.sources[each.source].kind != "team"
+    ]
+    results = await together(map(finder.search, lookups))
+    return "\n".join(f"- {hit['title']}: {hit['snippet']}" for hits in results for hit in hits[:6])

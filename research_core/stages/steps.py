@@ -1,0 +1,166 @@
+"""Running the steps that playbooks declare. A step sees only the inputs that it names."""
+
+import re
+from typing import Any
+
+import yaml
+
+from research_core import views
+from research_core.errors import BadAnswer, OverBudget
+from research_core.finder import Finder
+from research_core.job import Job
+from research_core.ledger import Note
+from research_core.playbook import Playbook, Position, Step
+from research_core.prompting import prompt
+from research_core.stages.collect import collect
+from research_core.stages.plan import Searches, to_angle
+from research_core.stages.verify import verify_claims
+from research_core.structure import check_matrix
+
+INPUT_TOKENS = 9000
+
+
+async def run_steps(job: Job, finder: Finder, when: Position, report: str = "") -> None:
+    for playbook in job.chosen_playbooks if job.model else []:
+        for step in playbook.steps:
+            if step.when == when and _key(playbook, step.name) not in job.state.course.artefacts:
+                if when == "before_writing":
+                    await job.enter("analysing")
+                await _run(job, finder, playbook, step, report)
+
+
+def artefacts(job: Job) -> dict[str, Any]:
+    """What the playbooks' own analysis found, by step; the reviews are left out."""
+    return {
+        step.name: found
+        for playbook in job.chosen_playbooks
+        for step in playbook.steps
+        if step.role == "main" and not step.reviews and (found := result_of(job, playbook, step.name))
+    }
+
+
+def result_of(job: Job, playbook: Playbook, step: str) -> Any:
+    return job.state.course.artefacts.get(_key(playbook, step))
+
+
+def as_yaml(value: Any) -> str:
+    return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=1000, default_flow_style=None)
+
+
+def _key(playbook: Playbook, step: str) -> str:
+    return f"{playbook.name}/{step}"
+
+
+async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report: str) -> None:
+    course = job.state.course
+    draft = f"{_key(playbook, step.name)}/draft"  # collecting changes the claims, and with them the request
+    result = course.artefacts.get(draft) or await _answer(job, playbook, step, report)
+    if result and result.get("collect") and not job.state.edition.wrap_up:
+        public = job.brief.allow_private_queries or not _sees_private(job, playbook, step)
+        asked = result["collect"][: job.preset.angles[1]]
+        angles = [to_angle(Searches.model_validate(each), finder, public=public) for each in asked]
+        if step.when == "before_collection":
+            course.pending += angles
+        else:
+            course.artefacts[draft] = result
+            if angles not in job.state.rounds:
+                job.state.rounds.append(angles)
+            await job.commit()
+            await collect(job, finder, angles)
+            await verify_claims(job, finder)
+            if step.collects == "then_repeat":
+                result = await _answer(job, playbook, step, report, earlier=result) or result
+    notes = _record(job, playbook, step, result)
+    if result and result.get("objections") and step.reviews != "report":
+        reviewed = next(each for each in playbook.steps if each.name == step.reviews)
+        earlier = result_of(job, playbook, reviewed.name)
+        try:
+            settled = await _answer(job, playbook, reviewed, report, earlier, result["objections"])
+        except BaseException:
+            del course.artefacts[_key(playbook, step.name)]
+            raise
+        notes += _record(job, playbook, reviewed, settled or earlier)
+    await job.commit(*notes)
+
+
+def _record(job: Job, playbook: Playbook, step: Step, result: Any) -> list[Note]:
+    kept = result and {name: value for name, value in result.items() if name != "collect"}
+    job.state.course.artefacts[_key(playbook, step.name)] = kept
+    return [Note(id=step.artefact, text=as_yaml(kept))] if kept and step.artefact else []
+
+
+async def _answer(
+    job: Job,
+    playbook: Playbook,
+    step: Step,
+    report: str,
+    earlier: Any = None,
+    objections: list[str] | None = None,
+) -> Any:
+    """None when the step could not be done, which the report then says."""
+    names = {each.name for each in playbook.steps}
+    if any(name in names and not result_of(job, playbook, name) for name in step.sees):
+        return None
+    room = min(INPUT_TOKENS, (await job.room(step.role, step.max_tokens) - 1500) // 2)
+    inputs = {name: _input(job, playbook, step, name, report, room) for name in step.sees}
+    for _ in range(2):
+        request = prompt(
+            "step",
+            instructions=playbook.sections[step.name],
+            step=step,
+            language=job.state.language,
+            inputs=inputs,
+            earlier=earlier and as_yaml(earlier),
+            objections=objections,
+        )
+        try:
+            answer = await job.consult(
+                request, step.answer_type(), role=step.role, max_tokens=step.max_tokens
+            )
+        except (BadAnswer, OverBudget):
+            return None
+        earlier = answer.model_dump()
+        citable = {claim.id for claim in job.ledger.citable()}
+        objections = check_matrix(as_yaml(earlier), citable, job.ledger.sources) if step.structure else []
+        if not objections:
+            return earlier
+    return None
+
+
+def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tokens: int) -> str:
+    ledger = job.ledger
+    match name:
+        case "brief":
+            return views.brief(job)
+        case "purpose":
+            return views.purpose(job)
+        case "report":
+            return report
+        case "claims" | "source_notes":
+            return views.claim_list(ledger.citable(), ledger, tokens)
+        case "materials":
+            names = [source for key, source in job.units.items() if key.startswith("unit/material/")]
+            return "\n\n".join(
+                views.clipped(ledger.sources[n].document.text, tokens // len(names)) for n in names
+            )
+        case "stored_text":
+            seen = as_yaml([result_of(job, playbook, other) for other in step.sees])
+            claims = [
+                ledger.claims[each]
+                for each in dict.fromkeys(re.findall(r"\bc\d+\b", seen))
+                if each in ledger.claims
+            ]
+            return "\n".join(
+                views.fitting((views.claim_with_quotes(claim, ledger) for claim in claims), str, tokens)
+            )
+    return as_yaml(result_of(job, playbook, name))
+
+
+def _sees_private(job: Job, playbook: Playbook, step: Step) -> bool:
+    earlier = {each.name: each for each in playbook.steps}
+    holds_private = any(source.document.private for source in job.ledger.sources.values())
+    return any(
+        _sees_private(job, playbook, earlier[name]) if name in earlier else holds_private
+        for name in step.sees
+        if name not in ("brief", "purpose")
+    )

@@ -1,0 +1,103 @@
+"""Where a job stands. It is one record in the workspace, saved at each turning point."""
+
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from research_core.brief import Material
+from research_core.requester import Question
+
+
+class Lookup(BaseModel):
+    source: str
+    query: str
+
+
+class Page(BaseModel):
+    url: str
+    as_of: date | None = None
+
+
+class Angle(BaseModel):
+    title: str
+    hypothesis: str = ""
+    disproof: str = ""
+    lookups: list[Lookup] = []
+    pages: list[Page] = []
+    """Links to follow, and archived copies to read."""
+    sources: list[str] = []
+    """Held sources that it must read, such as attachments."""
+    held_first: bool = False
+    private: bool = False
+    """Written with private evidence in view, so nothing from it may inform a public query."""
+
+
+class Notebook(BaseModel):
+    """The research state. No verifier sees it."""
+
+    open_criteria: list[int] = []
+    conclusions: list[str] = []
+    dead_ends: list[str] = []
+    doubts: list[str] = []
+
+
+class Edition(BaseModel):
+    """The work towards one version of the report."""
+
+    kind: Literal["first", "continued", "refreshed"] = "first"
+    today: date = Field(default_factory=date.today)
+    first_round: int = 0
+    known_claims: int = 0
+    """Claims with a higher number are new in this edition."""
+    questions: int = 0
+    asking: Question | None = None
+    reframed: bool = False
+    wrap_up: bool = False
+    capped: bool = False
+    failed: dict[str, str] = {}
+    """By source: why a search failed."""
+    delivered: bool = False
+
+
+class Course(BaseModel):
+    """The work since the last plan. A correction starts a new course over the same ledger."""
+
+    id: int = 0
+    planned: bool = False
+    rounds: int = 0
+    pending: list[Angle] = []
+    """The round under way."""
+    collected: bool = False
+    artefacts: dict[str, Any] = {}
+    gaps: list[str] = []
+    """Gaps that defeat the report's purpose, for one more round to fill."""
+    words: int | None = None
+
+
+class State(BaseModel):
+    heard: int = 0
+    reports: int = 0
+    version: int = 1
+    refreshes: int = 0
+    question: str
+    language: str
+    criteria: list[str]
+    cutoff: date | None
+    playbooks: list[str]
+    materials: list[Material]
+    corrections: list[str] = []
+    paid: dict[str, bool] = {}
+    rounds: list[list[Angle]] = []
+    """Those that have begun."""
+    notebook: Notebook = Notebook()
+    edition: Edition = Field(default_factory=Edition)
+    course: Course = Course()
+
+    @property
+    def angles(self) -> list[Angle]:
+        return [angle for angles in self.rounds for angle in angles]
+
+    def correct(self, text: str) -> None:
+        self.corrections.append(text)
+        self.course = Course(id=self.course.id + 1)

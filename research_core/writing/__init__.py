@@ -1,0 +1,1 @@
+"""Turning a model's prose into checked sentences."""

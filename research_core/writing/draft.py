@@ -1,0 +1,99 @@
+"""A report while it is being written and checked. A sentence is removed by emptying its text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from research_core.ledger import Claim
+from research_core.report.model import (
+    Block,
+    Bullets,
+    Matrix,
+    Paragraph,
+    Sentence,
+    Table,
+    Verbatim,
+    sentences_of,
+)
+from research_core.writing.markup import marked
+
+Form = Literal["prose", "table", "timeline", "chart"]
+Place = Literal["summary", "changes", "findings", "body"]
+
+
+@dataclass
+class Slot:
+    """A sentence to check. A table's cell is read with its row and column."""
+
+    sentence: Sentence
+    context: str = ""
+    row_label: str = ""
+
+
+@dataclass
+class Part:
+    place: Place
+    heading: str
+    claims: list[Claim]
+    blocks: list[Block] = field(default_factory=list)
+    form: Form = "prose"
+
+    def slots(self) -> Iterator[Slot]:
+        for block in self.blocks:
+            if isinstance(block, Table):
+                yield from _cells(block)
+            elif not isinstance(block, Verbatim):
+                yield from (Slot(sentence) for sentence in sentences_of(block) if sentence.text)
+
+    def sentences(self) -> list[Sentence]:
+        return [sentence for block in self.blocks for sentence in sentences_of(block) if sentence.text]
+
+
+@dataclass
+class Draft:
+    title: str
+    parts: list[Part]
+    gaps: list[str] = field(default_factory=list)
+    objections: list[tuple[str, str]] = field(default_factory=list)
+    """Those that were not fixed, each with the reply."""
+    checked: int = 0
+    rewritten: int = 0
+    removed: int = 0
+    unchecked: int = 0
+    """Sentences on which no trusted verifier gave a verdict."""
+    reviewed: bool | None = None
+    audited: bool | None = None
+    """None where this kind of report has no such check."""
+
+    def sentences(self) -> list[Sentence]:
+        return [sentence for part in self.parts for sentence in part.sentences()]
+
+    def text(self) -> str:
+        body = (f"## {part.heading}\n" + "\n\n".join(map(_text, part.blocks)) for part in self.parts)
+        return "\n\n".join([f"# {self.title}", *body, *(f"Open question: {gap}" for gap in self.gaps)])
+
+
+def _cells(table: Table) -> Iterator[Slot]:
+    for label, *cells in table.rows:
+        if label.citations:
+            yield Slot(label)
+        for column, cell in zip(table.header[1:], cells, strict=False):
+            if cell.text:
+                yield Slot(
+                    cell, f'table cell, row "{label.text}", column "{column}"', f"{label.text} ; {column}"
+                )
+
+
+def _text(block: Block) -> str:
+    match block:
+        case Table():
+            rows = [block.header, *([marked(cell) for cell in row] for row in block.rows)]
+            return "\n".join(" | ".join(row) for row in rows)
+        case Bullets():
+            return "\n".join("- " + _text(Paragraph(sentences=item)) for item in block.items)
+        case Matrix():
+            lines = [f"H{n}: {hypothesis}" for n, hypothesis in enumerate(block.hypotheses, 1)]
+            return "\n".join(
+                lines + [" | ".join([marked(row.proposition), *row.cells]) for row in block.rows]
+            )
+    return " ".join(marked(sentence) for sentence in sentences_of(block) if sentence.text)
