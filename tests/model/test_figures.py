@@ -162,10 +162,64 @@ def test_sole_value(cell, value):
     assert sole_value(cell) == value
 
 
-PIECES = (
-    "0 1 12 007 345 2020 ٣ . , : - − / % $ € e ^ x m k v ( ) | 万 亿 点 十 三 年 月 日 百分之 million half one and "
-    "twenty hundred May März мая about over fell rose to per pm GB UTF млн минус İ ſ"
-).split()
+PIECES = [
+    "0",
+    "1",
+    "12",
+    "007",
+    "345",
+    "2020",
+    "٣",
+    ".",
+    ",",
+    ":",
+    "-",
+    "−",
+    "/",
+    "%",
+    "$",
+    "€",
+    "e",
+    "^",
+    "x",
+    "m",
+    "k",
+    "v",
+    "(",
+    ")",
+    "|",
+    "万",
+    "亿",
+    "点",
+    "十",
+    "三",
+    "年",
+    "月",
+    "日",
+    "百分之",
+    "million",
+    "half",
+    "one",
+    "and",
+    "twenty",
+    "hundred",
+    "May",
+    "März",
+    "мая",
+    "about",
+    "over",
+    "fell",
+    "rose",
+    "to",
+    "per",
+    "pm",
+    "GB",
+    "UTF",
+    "млн",
+    "минус",
+    "İ",
+    "ſ",
+]
 texts = st.lists(st.sampled_from([*PIECES, *" " * 15]) | st.text(max_size=2), max_size=14).map("".join)
 
 
