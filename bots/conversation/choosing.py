@@ -1,0 +1,69 @@
+"""Which jobs a person can see from a conversation, and which one a message means."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bots.conversation.commands import Command
+from bots.conversation.turn import Declined, Turn
+from bots.conversation.words import button, clip
+from jobs.job import Job
+
+_MOST_CHOICES = 6
+
+
+async def visible_jobs(turn: Turn) -> list[Job]:
+    """This conversation's, then the sender's own: from the same chat, or from anywhere when in private."""
+    here = await turn.store.jobs.find(address=turn.address)
+    own = await turn.store.jobs.find(requester=turn.user, chat=None if turn.message.private else turn.address)
+    return here + [job for job in own if job.address != turn.address]
+
+
+async def named_job(turn: Turn, name: str) -> Job | None:
+    job = await turn.store.jobs.get("-".join(name.split()))
+    if job is None or job.address is None:
+        return None
+    same_chat = (job.address.platform, job.address.chat) == (turn.address.platform, turn.address.chat)
+    own = job.requester == turn.user
+    # A button in this chat carries the job's id, which nobody can guess; a name can be guessed.
+    tapped = turn.message.action is not None and same_chat
+    return (
+        job
+        if job.address == turn.address or tapped or (own and (same_chat or turn.message.private))
+        else None
+    )
+
+
+async def replied_job(turn: Turn) -> Job | None:
+    reply_to = turn.message.reply_to
+    job = await turn.store.outbox.job_of(turn.address, reply_to) if reply_to else None
+    return await turn.store.jobs.get(job) if job else None
+
+
+async def choose(
+    turn: Turn, command: Command, fits: Callable[[Job], object], none: str, *, latest: bool = False
+) -> Job:
+    """The job named, replied to, or alone in fitting. Of several, the `latest`, or else it asks."""
+    if command.job:
+        job = await named_job(turn, command.job)
+        if job is None:
+            gone = turn.words("no_such_job", name=clip(command.job, 40))
+            raise Declined(turn.words("stale") if turn.message.action else gone)
+    else:
+        job = await replied_job(turn)
+    jobs = [job] if job else await visible_jobs(turn)
+    if not job:
+        jobs = [job for job in jobs if job.address == turn.address] or jobs
+    jobs = [job for job in jobs if fits(job)]
+    jobs = [job for job in jobs if job.requester == turn.user] or jobs
+    if not jobs:
+        raise Declined(turn.words(none))
+    if len(jobs) == 1 or latest:
+        return max(jobs, key=lambda job: job.updated_at)
+    choices = [
+        button(
+            f"{job.name}: {job.brief.question}",
+            replace(command, job=job.id, argument=command.argument or "-"),
+        )
+        for job in jobs[:_MOST_CHOICES]
+    ]
+    raise Declined(turn.words("which_job"), choices)

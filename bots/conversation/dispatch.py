@@ -1,0 +1,175 @@
+"""One message, from the access check to whatever it asks for."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from bots.conversation import interview, job_commands, materials, routing, steering
+from bots.conversation.choosing import named_job, replied_job, visible_jobs
+from bots.conversation.commands import Command, from_action, parse
+from bots.conversation.settings import MAX_MESSAGE_CHARS
+from bots.conversation.turn import Declined, Turn
+from jobs.messages import Incoming, Post
+
+Handler = Callable[[Turn, Command], Awaitable[None]]
+_DRAFT_BUTTONS = ("pick", "go", "skip", "drop", "again", "as_is", "depth")
+_showing: set[asyncio.Task[None]] = set()
+
+
+def command_of(message: Incoming) -> Command | None:
+    if message.action is not None:
+        return from_action(message.action)
+    return None if message.attachments and not message.text.startswith("/") else parse(message.text)
+
+
+async def dispatch(turn: Turn) -> None:
+    message, command = turn.message, command_of(turn.message)
+    if command and command.name == "pair":
+        await _pair(turn, command)
+        return
+    role = await turn.services.access.role(turn.platform, message)
+    if role is None:
+        raise Declined(turn.words("private_bot", user=message.user) if message.addressed else "")
+    turn.admin = role == "admin"
+    if len(message.text) > MAX_MESSAGE_CHARS:
+        raise Declined(turn.words("too_long", limit=f"{MAX_MESSAGE_CHARS:,}") if message.addressed else "")
+    if message.addressed and message.action is None:
+        _showing.add(task := asyncio.create_task(turn.platform.show_seen(message)))
+        task.add_done_callback(_showing.discard)
+    if command and message.action is not None and command.name in _DRAFT_BUTTONS:
+        await interview.tapped(turn, command)
+    elif command and await _is_meant(turn, command):
+        await _HANDLERS.get(command.name, _stale)(turn, command)
+    elif message.text.strip() or message.attachments:
+        await routing.route(turn)
+    elif message.addressed:
+        await _research(turn, Command("research"))
+
+
+async def _is_meant(turn: Turn, command: Command) -> bool:
+    """Words that look like a command may be an answer to a job's question, or the start of a sentence."""
+    if turn.message.action is not None or turn.message.text.startswith("/"):
+        return True
+    if command.name not in ("stop", "status", "wrap_up", "skip"):
+        draft, jobs = routing.open_draft(turn), await routing.jobs_here(turn)
+        offered = [job.question.options for job in jobs if job.question] + ([draft.options] if draft else [])
+        if any(routing.pick(turn.message.text, options) for options in offered):
+            return False
+    if command.name == "deeper":
+        spelled_out = not command.argument or not turn.message.text.lower().startswith("deeper")
+        return spelled_out and bool(await visible_jobs(turn))
+    return not command.tentative or await named_job(turn, command.job) is not None
+
+
+async def _assent(turn: Turn, command: Command) -> None:
+    """`go`, yes or no, to the last thing that the sender was asked."""
+    agreed, draft, replied = command.name != "no", routing.open_draft(turn), await replied_job(turn)
+    jobs = [replied] if replied else await routing.jobs_here(turn)
+    offers = [
+        offer
+        for offer in turn.state.offers
+        if offer.kind != "sort" and turn.may_decide(offer.user) and (not replied or offer.job == replied.id)
+        if offer.user == turn.user or turn.message.addressed
+    ]
+    if draft and (
+        replied or (draft.user != turn.user and not turn.message.addressed and command.name != "go")
+    ):
+        draft = None
+    waiting = [job for job in jobs if job.question and (turn.message.addressed or job.requester == turn.user)]
+    offer = offers[-1] if offers and offers[-1].is_open_to_words else None
+    if offer and not (draft and draft.touched > offer.made):
+        await steering.settle_offer(turn, offer, accepted=agreed)
+    elif draft and (command.name == "go" or (agreed and draft.brief)):
+        await interview.confirm(turn, draft)
+    elif draft and draft.brief:
+        turn.require(draft.user)
+        await turn.post(Post(text=turn.words("confirm"), expects_reply=True))
+    elif draft and draft.said:
+        await interview.hear(
+            turn, draft, draft.options[0] if agreed and draft.options else turn.message.text, []
+        )
+    elif len(waiting) == 1 and (question := waiting[0].question):
+        # To a question about money or scope, "yes" may mean the opposite of a recommended "no".
+        said = question.recommended if agreed and not question.approval else turn.message.text
+        await steering.answer(turn, waiting[0], said)
+    elif waiting:
+        await routing.route(turn)
+    elif turn.message.addressed:
+        await turn.say(turn.words("nothing_to_confirm" if command.name == "go" or not jobs else "aside"))
+
+
+async def _offer_button(turn: Turn, command: Command) -> None:
+    offer = next((offer for offer in turn.state.offers if offer.id == command.job), None)
+    if offer is None:
+        await _stale(turn, command)
+    elif command.name == "sort":
+        await routing.sorted_by_hand(turn, offer, command.argument)
+    else:
+        await steering.settle_offer(turn, offer, accepted=command.name == "accept")
+
+
+async def _skip(turn: Turn, command: Command) -> None:
+    if (draft := routing.open_draft(turn)) is None:
+        raise Declined(turn.words("nothing_to_confirm"))
+    await interview.skip(turn, draft)
+
+
+async def _research(turn: Turn, command: Command) -> None:
+    brought = await materials.collect(turn)
+    if command.argument or brought:
+        await interview.open_request(turn, command.argument, brought)
+    else:
+        await interview.invite_request(turn)
+
+
+async def _pair(turn: Turn, command: Command) -> None:
+    await turn.begin()
+    outcome = await turn.services.access.pair(turn.user, command.argument)
+    await turn.say(turn.words({"admin": "paired_admin", "member": "paired"}.get(outcome, outcome)))
+
+
+async def _invite(turn: Turn, command: Command) -> None:
+    if not (turn.admin and turn.message.private):
+        raise Declined(turn.words("invite_refused"))
+    await turn.begin()
+    await turn.say(turn.words("invite", code=await turn.services.access.invite()))
+
+
+async def _help(turn: Turn, command: Command) -> None:
+    await turn.say(
+        turn.words("help"), *(turn.words.button(name, Command(name)) for name in ("status", "jobs"))
+    )
+
+
+async def _stale(turn: Turn, command: Command) -> None:
+    raise Declined(turn.words("stale"))
+
+
+_HANDLERS: dict[str, Handler] = {
+    "go": _assent,
+    "yes": _assent,
+    "no": _assent,
+    "accept": _offer_button,
+    "decline": _offer_button,
+    "sort": _offer_button,
+    "skip": _skip,
+    "research": _research,
+    "invite": _invite,
+    "help": _help,
+    "status": job_commands.status,
+    "stop": job_commands.stop,
+    "wrap_up": job_commands.wrap_up,
+    "retry": job_commands.retry,
+    "digest": job_commands.digest,
+    "source": job_commands.source,
+    "share": job_commands.share,
+    "format": job_commands.format,
+    "export": job_commands.export,
+    "delete": job_commands.delete,
+    "deeper": job_commands.deeper,
+    "answer": job_commands.answer,
+    "jobs": job_commands.jobs,
+    "watch": job_commands.watch,
+    "watches": job_commands.watches,
+    "unwatch": job_commands.unwatch,
+    "review": job_commands.review,
+}

@@ -1,0 +1,3 @@
+from bots.terminal.platform import Terminal
+
+__all__ = ["Terminal"]

@@ -1,0 +1,73 @@
+"""Drawing messages above a prompt, without disturbing what is being typed."""
+
+import re
+
+from rich.console import Console, Group, RenderableType
+from rich.markdown import Markdown
+from rich.text import Text
+
+from jobs.messages import Button
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST = 100
+_PROMPT = "› "
+_SAVE_CURSOR, _RESTORE_CURSOR, _CLEAR_LINE, _CLEAR_BELOW = "\x1b7", "\x1b8", "\r\x1b[2K", "\x1b[J"
+
+
+def inert(text: str) -> str:
+    """Without the characters that a terminal would obey."""
+    return _CONTROLS.sub("", text)
+
+
+class Screen:
+    def __init__(self, console: Console, interactive: bool) -> None:
+        self._console = console
+        self._live = interactive and console.is_terminal and not console.is_dumb_terminal
+        self._last: tuple[str, int] | None = None
+        """The id and height of the message right above the prompt."""
+        self._headlines: dict[str, str] = {}
+
+    def message(self, text: str, buttons: list[Button], numbered: bool) -> RenderableType:
+        body = Markdown(inert(text), hyperlinks=self._console.is_terminal)
+        if not buttons:
+            return body
+        if not numbered:
+            return Group(body, Text(" · ".join(inert(b.label).lower() for b in buttons), "dim"))
+        rows = [
+            Text.assemble((f"  {number}. ", "cyan"), (inert(button.label), "bold" if button.primary else ""))
+            for number, button in enumerate(buttons, 1)
+        ]
+        return Group(body, *rows)
+
+    def add(self, message_id: str, content: RenderableType) -> None:
+        lines = self._lines(content)
+        self._write((_CLEAR_LINE if self._live else "") + "\n".join(lines) + "\n")
+        self.prompt()
+        self._last, self._headlines[message_id] = (message_id, len(lines)), lines[0]
+
+    def replace(self, message_id: str, content: RenderableType) -> None:
+        """In place where the message is still the last; otherwise anew, when its first line has changed."""
+        lines = self._lines(content)
+        if not (self._live and self._last and self._last[0] == message_id):
+            if self._live or self._headlines.get(message_id) != lines[0]:
+                self.add(message_id, content)
+        elif self._last[1] == len(lines):
+            rows = "".join(f"{_CLEAR_LINE}{line}\n" for line in lines)
+            self._write(f"{_SAVE_CURSOR}\x1b[{len(lines)}A{rows}{_RESTORE_CURSOR}")
+        else:
+            self._write(f"\r\x1b[{self._last[1]}A{_CLEAR_BELOW}")
+            self.add(message_id, content)
+
+    def prompt(self) -> None:
+        self._last = None
+        if self._live:
+            self._write(_CLEAR_LINE + _PROMPT)
+
+    def _lines(self, content: RenderableType) -> list[str]:
+        with self._console.capture() as captured:
+            self._console.print(content, width=min(self._console.width, _WIDEST))
+        return [line.rstrip() for line in captured.get().split("\n")]
+
+    def _write(self, text: str) -> None:
+        self._console.file.write(text)
+        self._console.file.flush()
