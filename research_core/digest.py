@@ -20,11 +20,11 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
     ledger = job.ledger
     tokens = 350 if question else int(TOKENS_PER_WORD * (job.brief.words or job.preset.words))
     # Only the user's own words head a digest: nothing has checked a model's.
-    topics = [question] if question else job.brief.angles or [job.state.question]
+    topics = [question] if question else job.brief.angles or [job.brief.question]
     shown: set[str] = set()
     sections = []
     for topic in topics:
-        query = topic if question or topic == job.state.question else f"{topic} {topic} {job.state.question}"
+        query = topic if question or topic == job.brief.question else f"{topic} {topic} {job.brief.question}"
         claims = _best(job, holdings, query, tokens // len(topics), shown)
         if claims:
             heading = job.say("passages") if len(topics) == 1 else topic
@@ -37,7 +37,7 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         why = "digest_at_cap" if job.state.edition.capped else "digest_unchecked"
     return Report(
         kind="digest",
-        title=(question or job.state.question)[:200],
+        title=(question or job.brief.question)[:200],
         language=job.state.language,
         written=job.state.edition.today,
         notices=[job.say("digest"), job.say(why)],

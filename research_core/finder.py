@@ -44,7 +44,7 @@ class Finder:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def general_lookups(self, queries: Sequence[str], *, public: bool = True) -> list[Lookup]:
-        """Each query put to the team's free sources and, if it may be, to the web or what stands in for it."""
+        """Each query put to the team's sources and, if public, to the web or what stands in for it."""
         free = {name: source for name, source in self.sources.items() if self.may_use(name)}
         names = [name for name, source in free.items() if source.kind == "team"]
         if public:

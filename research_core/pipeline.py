@@ -67,7 +67,7 @@ async def _next_report(job: Job, finder: Finder) -> Report:
 
     await hear_decision(job)
     await _gather_evidence(job, finder)
-    report = await unchanged(job) or await write_report(job, finder) or digest(job, finder.holdings)
+    report = await unchanged(job) or await write_report(job, finder) or await _digest(job, finder)
     return await deliver(job, report)
 
 
@@ -91,3 +91,11 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
         await run_steps(job, finder, "before_writing")
     course.collected = True
     await job.commit()
+
+
+async def _digest(job: Job, finder: Finder) -> Report:
+    if (
+        job.model and not job.state.edition.wrap_up
+    ):  # a model that wrote nothing usable may have searched no better
+        await finder.gather(finder.general_lookups([job.brief.question]))
+    return digest(job, finder.holdings)

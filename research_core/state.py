@@ -52,7 +52,8 @@ class Edition(BaseModel):
     """Claims with a higher number are new in this edition."""
     questions: int = 0
     asking: Question | None = None
-    reframed: bool = False
+    reframed: str = ""
+    """The right question, if the job found that it was answering the wrong one."""
     wrap_up: bool = False
     capped: bool = False
     failed: dict[str, str] = {}
@@ -87,6 +88,8 @@ class State(BaseModel):
     playbooks: list[str]
     materials: list[Material]
     corrections: list[str] = []
+    said: list[str] = []
+    """The requester's own words among the corrections."""
     paid: dict[str, bool] = {}
     rounds: list[list[Angle]] = []
     """Those that have begun."""
@@ -98,6 +101,7 @@ class State(BaseModel):
     def angles(self) -> list[Angle]:
         return [angle for angles in self.rounds for angle in angles]
 
-    def correct(self, text: str) -> None:
+    def correct(self, text: str, said: str = "") -> None:
         self.corrections.append(text)
+        self.said.append(said)
         self.course = Course(id=self.course.id + 1)

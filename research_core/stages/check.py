@@ -16,6 +16,7 @@ from research_core.stages.judge import ANSWER_TOKENS, Statement, Verdicts, judge
 from research_core.together import together
 from research_core.writing import markup
 from research_core.writing.draft import Draft, Part, Slot
+from research_core.writing.uncited import given, harmless
 
 SENTENCES_PER_CALL, REPAIR_TOKENS = 16, 900
 Failure = tuple[Slot, str]
@@ -53,16 +54,6 @@ async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None
     await job.finish({}, *notes)
 
 
-def harmless(job: Job, text: str) -> str:
-    """Words that carry no citation, such as a heading; empty if they hold a figure that nothing gave."""
-    text = markup.plain(text)
-    if missing_figures(text, [views.brief(job)]) and missing_figures(
-        text, [views.brief(job), *(claim.text for claim in job.ledger.citable())]
-    ):
-        return ""
-    return text
-
-
 def _check_table_labels(job: Job, part: Part) -> None:
     for table in (block for block in part.blocks if isinstance(block, Table)):
         table.header = [harmless(job, heading) for heading in table.header]
@@ -84,7 +75,7 @@ def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
     if part.place in ("findings", "changes") and not sentence.citations:
         return "It cites no claim."
     if not sentence.citations:
-        missing = missing_figures(sentence.text, [views.brief(job)])
+        missing = missing_figures(sentence.text, given(job))
         return f"It gives {', '.join(missing)} with no citation." if missing else None
     missing = missing_figures(sentence.text, evidence)
     if part.form == "timeline":

@@ -97,6 +97,8 @@ def _describe(job: Job, report: Report) -> None:
             if not result_of(job, playbook, step.name)
         ]
         report.notices += [job.say("steps_skipped", names=", ".join(skipped))] * bool(skipped)
+    if edition.reframed and report.kind == "report":
+        report.notices.append(job.say("reframed", question=edition.reframed))
     if edition.wrap_up:
         report.notices.append(job.say("wrapped_up"))
     elif edition.capped:

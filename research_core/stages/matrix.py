@@ -2,11 +2,11 @@
 
 from research_core.job import Job
 from research_core.report.model import Matrix, MatrixRow
-from research_core.stages.check import harmless
 from research_core.stages.steps import result_of
 from research_core.structure import AchMatrix
 from research_core.writing import markup
 from research_core.writing.draft import Part
+from research_core.writing.uncited import harmless
 
 
 def matrix_parts(job: Job) -> list[Part]:

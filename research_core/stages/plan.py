@@ -16,6 +16,7 @@ from research_core.stages.steer import Decision, decide
 from research_core.state import Angle, Lookup
 from research_core.together import together
 from research_core.writing.markup import plain
+from research_core.writing.uncited import harmless
 
 MOST_QUERIES = 3
 _QUERY_LIST = re.compile(r'"queries"\s*:\s*(\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*\])')
@@ -78,7 +79,9 @@ def to_angle(searches: Searches, finder: Finder, *, public: bool = True) -> Angl
         if lookup.source in finder.sources and (public or finder.sources[lookup.source].kind == "team")
     ]
     general = finder.general_lookups(searches.queries[:MOST_QUERIES], public=public)
-    return Angle(title=plain(searches.title), lookups=named[:MOST_QUERIES] + general, private=not public)
+    return Angle(
+        title=plain(searches.title)[:120], lookups=named[:MOST_QUERIES] + general, private=not public
+    )
 
 
 def source_guides(finder: Finder, *, public: bool = True) -> dict[str, str]:
@@ -103,7 +106,7 @@ async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
         await decide(job, answer.ask)
 
     if state.corrections and answer.question:
-        state.question = plain(answer.question) or state.question
+        state.question = harmless(job, answer.question) or state.question
     if state.corrections or not state.criteria:
         state.criteria = [*filter(None, map(plain, answer.criteria[:8]))] or state.criteria
     if (state.corrections or not job.brief.language) and re.fullmatch(

@@ -17,7 +17,7 @@ from research_core.stages.plan import Searches, source_guides, to_angle
 from research_core.stages.steer import Decision, decide
 from research_core.state import Angle, Notebook, Page
 from research_core.together import together
-from research_core.writing.markup import plain
+from research_core.writing.uncited import harmless
 
 MOST_NEW_ANGLES, MOST_LINKS, MOST_UNREAD = 3, 12, 30
 CLAIM_TOKENS, ANSWER_TOKENS = 9000, 900
@@ -59,11 +59,9 @@ async def reflect(job: Job, finder: Finder) -> None:
         _reflect_on(job, finder, public=public, hide_private=public and secretive) for public in views_taken
     )
     answer = results[0][0]
-    if answer.right_question and not state.edition.reframed:
-        state.edition.reframed, state.notebook = True, Notebook()
-        state.correct(
-            f"The job was answering the wrong question. The right one: {plain(answer.right_question)}"
-        )
+    if not state.edition.reframed and (right := harmless(job, answer.right_question or "")):
+        state.edition.reframed, state.notebook = right, Notebook()
+        state.correct(f"The job was answering the wrong question. The right one: {right}")
         await job.commit()
         raise Steered
     await decide(job, answer.ask)

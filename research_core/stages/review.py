@@ -10,13 +10,14 @@ from research_core.finder import Finder
 from research_core.job import Job, number_of
 from research_core.prompting import prompt
 from research_core.report.model import Paragraph
-from research_core.stages.check import Rewrite, check, harmless
+from research_core.stages.check import Rewrite, check
 from research_core.stages.outline import numbered, reportable
 from research_core.stages.steps import result_of, run_steps
 from research_core.together import together
 from research_core.tokens import count_tokens
 from research_core.writing import markup
 from research_core.writing.draft import Draft, Part, Slot
+from research_core.writing.uncited import harmless
 
 MOST_OBJECTIONS, MOST_ADDED, ANSWER_TOKENS, REVISION_TOKENS = 3, 4, 500, 1000
 

@@ -59,11 +59,11 @@ def _apply(job: Job, instruction: Instruction) -> None:
             )
             state.course.rounds = len(state.rounds) - state.edition.first_round - bool(state.course.pending)
         case "correction":
-            state.correct(instruction.text)
+            state.correct(instruction.text, instruction.text)
         case "deeper":
-            state.correct(f"Go deeper: {instruction.text or 'on the whole question'}")
+            state.correct(f"Go deeper: {instruction.text or 'on the whole question'}", instruction.text)
         case "follow_up":
-            state.correct(f"Also answer: {instruction.text}")
+            state.correct(f"Also answer: {instruction.text}", instruction.text)
 
 
 async def decide(job: Job, decision: Decision | None) -> None:
@@ -97,7 +97,7 @@ async def hear_decision(job: Job) -> None:
     if not edition.wrap_up:
         granted = question.approval and job.brief.allow_wider_scope
         reply = question.recommended if granted else await job.requester.ask(question)
-        job.state.correct(f'Asked "{question.text}", the requester answered: {reply}')
+        job.state.correct(f'Asked "{question.text}", the requester answered: {reply}', reply)
     edition.asking = None
     await job.commit()
 

@@ -11,7 +11,7 @@ from research_core.job import WRITING_TOKENS, WRITING_TOKENS_PER_WORD, Job, numb
 from research_core.ledger import Claim, load_reports
 from research_core.prompting import prompt
 from research_core.report.model import Bullets, Report, Sentence
-from research_core.stages.check import check, harmless
+from research_core.stages.check import check
 from research_core.stages.matrix import matrix_parts
 from research_core.stages.outline import Outline, numbered, opening_words, outline, reportable
 from research_core.stages.reflect import may_go_on
@@ -21,6 +21,7 @@ from research_core.together import together
 from research_core.writing import markup
 from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
+from research_core.writing.uncited import harmless
 
 FEWEST_WORDS, FEWEST_TOKENS = 150, 6000
 KEPT_FOR_CHECKING = 0.35
