@@ -1,8 +1,6 @@
 """Running one durable job on a worker in this process, for `ask`, `jobs retry` and `mcp`."""
 
-import time
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -49,11 +47,12 @@ async def attend(
     store: Store, toolkit: Toolkit, job: Job, on_change: OnChange, on_question: OnQuestion | None = None
 ) -> Report:
     """The job's report, or an error that says why there is none. Cancelling leaves the job resumable."""
-    patience = _Patience(AttendSettings.load().footnote_wait_seconds)
+    patience = AttendSettings.load().footnote_wait_seconds
     worker = Worker(store, toolkit, runner=job.runner, attended=True)
+    changes = store.jobs.follow(job.id)
     async with background(worker.run()):
-        async for job in store.jobs.follow(job.id):  # noqa: B020
-            if job.state == "paused" and patience.is_spent(job):
+        async for job in changes:
+            if job.state == "paused" and _outage_seconds(job) > patience:
                 raise FootnoteError(f"{job.error} The work is saved, and asking the same again resumes it.")
             await on_change(job)
             if job.state == "waiting_on_user" and (question := job.question):
@@ -64,16 +63,6 @@ async def attend(
     return (await load_reports(store.workspace(job.id)))[-1]
 
 
-class _Patience:
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._reached: object = None
-        self._since = 0.0
-
-    def is_spent(self, job: Job) -> bool:
-        """Whether the paused job's next try would come too long after it last got any further."""
-        reached = job.progress and (job.progress.pages_read, job.progress.claims)
-        if not self._since or reached != self._reached:
-            self._reached, self._since = reached, time.monotonic()
-        next_try = (job.due_at - datetime.now(UTC)).total_seconds() if job.due_at else 0
-        return time.monotonic() - self._since + next_try > self._seconds
+def _outage_seconds(job: Job) -> float:
+    """How long a paused job will have got no further by its next try."""
+    return (job.due_at - job.paused_at).total_seconds() if job.due_at and job.paused_at else 0

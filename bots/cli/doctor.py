@@ -24,8 +24,9 @@ from research_core.pacing import Pacer
 from research_core.playbook import PlaybookSettings, discover
 from research_core.reading.reader import Reader
 from research_core.report.design import load_design
-from research_core.sources.base import Query, Source
-from research_core.sources.registry import open_sources, singly
+from research_core.sources.base import Source
+from research_core.sources.health import singly, try_source
+from research_core.sources.registry import open_sources
 from research_core.sources.settings import SourceSettings
 
 PATIENCE_SECONDS = 45
@@ -124,11 +125,4 @@ async def _sources() -> list[Finding]:
             return ", ".join(source.name for source in sources)
 
         first = await _try("Sources", opened)
-        return [first, *await asyncio.gather(*(_try(f"  {s.name}", partial(_search, s)) for s in found))]
-
-
-async def _search(source: Source) -> str:
-    if source.paid:
-        raise Off("Connected, and not searched, because it is paid.")
-    hits = await source.search(Query("database", count=3))
-    return f"a search gave {len(hits)} result{'' if len(hits) == 1 else 's'}"
+        return [first, *await asyncio.gather(*(_try(f"  {s.name}", partial(try_source, s)) for s in found))]

@@ -12,12 +12,13 @@ import structlog
 
 from bots.cli.output import tell
 from bots.cli.platforms import ADAPTERS
+from bots.conversation.daily import DailyLimits
 from jobs.job import SERVICE
 from jobs.loops import cancel
 from jobs.settings import JobSettings
-from jobs.store import open_store
+from jobs.store import Store, open_store
 from research_core.errors import FootnoteError
-from research_core.toolkit import open_toolkit
+from research_core.toolkit import Toolkit, open_toolkit
 
 log = structlog.get_logger()
 Part = Coroutine[Any, Any, object]
@@ -26,14 +27,11 @@ Part = Coroutine[Any, Any, object]
 async def converse(_: Namespace) -> int:
     from bots.conversation.bot import Bot
     from bots.terminal import Terminal
-    from jobs.worker import Worker
 
     async with open_store() as store, open_toolkit(store.pacer) as toolkit:
-        terminal = Terminal()
+        terminal = Terminal(store.settings.footnote_home)
         bot = Bot(store, toolkit, [terminal])
-        await _until_one_ends(
-            [terminal.listen(bot), bot.run(), Worker(store, toolkit, runner=terminal.name).run()]
-        )
+        await _until_one_ends([terminal.listen(bot), bot.run(), _work(store, toolkit, terminal.name)])
     return 0
 
 
@@ -94,7 +92,7 @@ async def _serve(*, bots: Collection[str] = (), worker: bool = False, web: Names
         store = await stack.enter_async_context(open_store())
         await store.describe_redis()  # Later outages are waited out; at start it is more likely a wrong URL.
         toolkit = await stack.enter_async_context(open_toolkit(store.pacer))
-        # The web server needs every platform, for its webhook and for links to threads.
+        # The web server wants every platform: for its webhook, or for links to its threads.
         names = [name for name, adapter in ADAPTERS.items() if name in bots or (web and adapter.enabled)]
         platforms = [await stack.enter_async_context(ADAPTERS[name].make(store.pacer)) for name in names]
         listening = [platform for platform in platforms if platform.name in bots]
@@ -112,9 +110,7 @@ async def _serve(*, bots: Collection[str] = (), worker: bool = False, web: Names
             if code := await bot.pairing_code():
                 _announce(f"To become the admin, send the bot this in a private chat: /pair {code}")
         if worker:
-            from jobs.worker import Worker
-
-            parts.append(Worker(store, toolkit, runner=SERVICE).run)
+            parts.append(partial(_work, store, toolkit, SERVICE))
         if web:
             parts.append(partial(console.serve, store, toolkit, platforms, webhooks))
             _announce(f"Console: {console.login_link if sys.stderr.isatty() else console.directions}")
@@ -124,6 +120,12 @@ async def _serve(*, bots: Collection[str] = (), worker: bool = False, web: Names
         finally:
             log.info("stopped")
     return 0
+
+
+async def _work(store: Store, toolkit: Toolkit, runner: str) -> None:
+    from jobs.worker import Worker
+
+    await Worker(store, toolkit, runner=runner, may_spend=DailyLimits(store, toolkit).may_spend).run()
 
 
 def _announce(text: str) -> None:

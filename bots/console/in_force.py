@@ -7,7 +7,7 @@ from bots.conversation.platform import Platform
 from bots.conversation.words import dollars
 from research_core.model.settings import ModelSettings, Role
 from research_core.sources.base import Source
-from research_core.sources.registry import singly
+from research_core.sources.health import singly
 from research_core.toolkit import Toolkit
 
 ROLES: dict[Role, str] = {"main": "Planner and writer", "fast": "Reader", "verifier": "Verifier"}
