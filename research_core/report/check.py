@@ -8,8 +8,7 @@ from research_core.errors import FootnoteError
 from research_core.report.elements import Layout
 from research_core.report.model import Report
 
-# Text read back from a right-to-left PDF may have its brackets mirrored.
-_MARK = re.compile(r"[\[\]](\d{1,9})(?=[\[\]])")
+_MARK = re.compile(r"\[(\d{1,9})\]")
 
 
 class NoFont(FootnoteError):

@@ -1,5 +1,6 @@
 """Fonts, colours and logo: the default, a deployment's design file, and named styles."""
 
+import colorsys
 import io
 import re
 import tomllib
@@ -81,14 +82,14 @@ class Design(BaseModel):
     def in_the_dark(self) -> "Design":
         if sum(_channels(self.paper)) < sum(_channels(self.ink)):
             return self
-        accent = _mix(self.accent, "#ffffff", 0.55)
+        accent = _with_lightness(self.accent, 0.66)
         return self.model_copy(update={"accent": accent, "ink": "#e6eaec", "paper": "#15191d"})
 
     def on_paper(self) -> "Design":
         """Browsers print no background, so a dark design gets dark ink."""
         if self.in_the_dark() is not self:
             return self
-        accent = _mix(self.accent, "#000000", 0.5)
+        accent = _with_lightness(self.accent, 0.27)
         return self.model_copy(update={"accent": accent, "ink": self.paper, "paper": "#ffffff"})
 
     def read_logo(self) -> Logo | None:
@@ -115,8 +116,8 @@ class _DesignFile(Design):
     styles: dict[str, _Style] = {}
 
 
-def load_design(style: str = "") -> tuple[Design, bool]:
-    """The deployment's design under the first style that the text names, and whether it named one."""
+def load_design(style: str = "") -> Design:
+    """The deployment's design under the first style that the text names."""
     path = DesignSettings.load().footnote_design
     deployment = _read(path) if path else _DesignFile()
     built_in = tomllib.loads(Path(__file__).with_name("styles.toml").read_text(encoding="utf-8"))
@@ -128,12 +129,12 @@ def load_design(style: str = "") -> tuple[Design, bool]:
     for key in ("logo", "font_folder"):
         if path and values[key]:
             values[key] = path.expanduser().parent / values[key]
-    return Design(**values), chosen is not None
+    return Design(**values)
 
 
 def _mentions(text: str, words: list[str]) -> bool:
     """An English word must be whole ("informal" is not "formal"); in other scripts a stem will do."""
-    return any(re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text, re.IGNORECASE) for word in words)
+    return any(re.search(rf"(?<![a-z-]){re.escape(word)}(?![a-z])", text, re.IGNORECASE) for word in words)
 
 
 def _read(path: Path) -> _DesignFile:
@@ -151,6 +152,13 @@ def _read(path: Path) -> _DesignFile:
 
 def _channels(colour: str) -> bytes:
     return bytes.fromhex(colour[1:])
+
+
+def _with_lightness(colour: str, lightness: float) -> str:
+    hue, _, saturation = colorsys.rgb_to_hls(*(channel / 255 for channel in _channels(colour)))
+    return (
+        "#" + bytes(round(255 * x) for x in colorsys.hls_to_rgb(hue, lightness, min(saturation, 0.55))).hex()
+    )
 
 
 def _mix(base: str, other: str, share: float) -> str:

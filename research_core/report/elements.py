@@ -32,7 +32,7 @@ class Source:
 @dataclass(frozen=True)
 class Run:
     text: str
-    style: Literal["plain", "code", "cite", "caution", "aside"] = "plain"
+    style: Literal["plain", "code", "cite", "caution", "aside", "label"] = "plain"
     source: Source | None = None
     excerpts: tuple[Excerpt, ...] = ()
 

@@ -18,7 +18,7 @@ _SIGNS = {
     "expected": "++",
     "compatible": "+",
     "tension": "−",
-    "contradicts": "−−",
+    "contradicts": "×",
     "unknown": "?",
     "not_applicable": "·",
 }

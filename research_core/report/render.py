@@ -29,7 +29,7 @@ class Rendered(NamedTuple):
 def render(report: Report, format: Format, style: str = "") -> Rendered:
     """Blocks for up to a second or two, so call it in a thread."""
     # Markdown has no design, so a broken design file cannot keep it from anyone.
-    design, matched = (Design(), True) if format == "md" else load_design(style)
+    design = Design() if format == "md" else load_design(style)
     layout = Composer(report).layout()
     module = import_module(f"research_core.report.formats.{format}")
     try:
@@ -41,8 +41,7 @@ def render(report: Report, format: Format, style: str = "") -> Rendered:
             raise FootnoteError(f"The {format} file lacks {len(lost)} of the report's sections or citations.")
         log.warning("rendered file is incomplete", format=format, lost=len(lost))
         return render(report, "html", style)._replace(notice=report.label("incomplete"))
-    notice = report.label("unknown_style") if style.strip() and not matched else None
-    return Rendered(f"{_stem(layout.title, report.version)}.{format}", content, format, notice)
+    return Rendered(f"{_stem(layout.title, report.version)}.{format}", content, format)
 
 
 def _stem(title: str, version: int) -> str:

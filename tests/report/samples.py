@@ -132,3 +132,33 @@ def sample(language="en", words=None, repeat=1):
             for n, (url, grade) in enumerate(sources, 1)
         ],
     )
+
+
+def crowded(language="en"):
+    """More of everything than fits a page or a slide."""
+    words = WORDS[language]
+    report = sample(language)
+    cost, reach = (finding.sentence for finding in report.findings[:2])
+    long = cost.model_copy(update={"text": " ".join([words["cost"]] * 22)})
+    unbroken = cost.model_copy(update={"text": "0123456789abcdef" * 12})
+    values = [-12, 30, 7.5, 0, -3, 22, 18, 9, 14, 27]
+    points = [
+        m.Point(label=str(2016 + i), value=value, shown=cost.model_copy(update={"text": f"{value}%"}))
+        for i, value in enumerate(values)
+    ]
+    cells = ["expected", "compatible", "tension", "contradicts", "unknown", "not_applicable"]
+    blocks = [
+        m.Paragraph(sentences=[cost, reach, unbroken] * 3),
+        m.Table(
+            header=words["header"][:3], rows=[[m.Sentence(text=f"row-{i}"), cost, reach] for i in range(24)]
+        ),
+        m.Table(header=words["header"][:2], rows=[[unbroken, long]]),
+        m.Table(header=words["header"] * 3, rows=[[point.shown for point in points] + [reach]] * 2),
+        m.Chart(title=words["chart"], points=points),
+        m.Timeline(events=[(f"{2016 + i}-03", cost) for i in range(7)]),
+        m.Matrix(hypotheses=words["hypotheses"] * 2, rows=[m.MatrixRow(proposition=cost, cells=cells)] * 4),
+    ]
+    report.title = " ".join([words["title"]] * 3)
+    report.findings = [m.Finding(sentence=long, confidence="high")]
+    report.sections = [m.Section(heading=" ".join([words["title"]] * 2), blocks=blocks)]
+    return report

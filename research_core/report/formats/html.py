@@ -11,6 +11,7 @@ from research_core.report.check import Arrived
 from research_core.report.design import Design
 from research_core.report.elements import Layout, Run
 from research_core.report.templating import fill
+from research_core.report.text import columns
 
 _SANS = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans"]
 _SERIF = ["Charter", "Iowan Old Style", "Sitka Text", "Cambria", "Noto Serif"]
@@ -29,6 +30,7 @@ def write(layout: Layout, design: Design) -> bytes:
         fonts=design.fonts(_SANS, _SERIF, _MONO),
         logo=logo and b64encode(logo.png).decode(),
         cards=cards,
+        columns=columns,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     ).encode()

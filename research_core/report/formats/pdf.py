@@ -17,6 +17,7 @@ from research_core.report.design import Design
 
 _TEMPLATE = Path(__file__).parent.parent / "templates" / "report.typ"
 _MOST_COLUMNS = 7
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
 _PDFIUM = threading.Lock()  # PDFium crashes when two threads use it at once.
 # Typst carries Libertinus Serif and DejaVu Sans Mono, so each list ends in a font that is there.
 _SANS = ["Inter", "Noto Sans", "Helvetica Neue", "Segoe UI", "Arial", "Liberation Sans", "Libertinus Serif"]
@@ -64,7 +65,11 @@ def write(layout: e.Layout, design: Design) -> bytes:
 def read_back(content: bytes) -> Arrived:
     with _PDFIUM, pypdfium2.PdfDocument(content) as pdf:
         headings = [bookmark.get_title() for bookmark in pdf.get_toc()]
-        return Arrived(headings, "\n".join(page.get_textpage().get_text_bounded() for page in pdf))
+        text = "\n".join(page.get_textpage().get_text_bounded() for page in pdf)
+    if _RIGHT_TO_LEFT.search(text):
+        # On such lines PDFium mirrors brackets, and may move one of a pair away.
+        text = re.sub(r"(?<=[\[\]]) ?(\d+)|(\d+)(?= ?\[)", r"[\1\2]", text)
+    return Arrived(headings, text)
 
 
 def _fields(value: object) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from research_core.report.slides.theme import BARE, COVER, HEIGHT, LEFT, TEXT, T
 from research_core.report.text import shorten
 
 _INDENT = 36
+_BODY_SIZES = (24, 22, 20)
 
 
 def write(layout: e.Layout, design: Design) -> bytes:
@@ -30,7 +31,7 @@ def write(layout: e.Layout, design: Design) -> bytes:
         for running_text, elements in groupby(part.elements, key=_is_running_text):
             if running_text:
                 lines = [line for element in elements for line in _statements(element)]
-                _text(deck, part.heading, lines, 24 if part.role == "summary" else 20, bullets=len(lines) > 1)
+                _text(deck, part.heading, lines, _BODY_SIZES, bullets=len(lines) > 1)
             else:
                 for element in elements:
                     _draw(deck, part.heading, element)
@@ -59,16 +60,15 @@ def read_back(content: bytes) -> Arrived:
 def _cover(deck: Deck, layout: e.Layout) -> None:
     slide = deck.presentation.slides.add_slide(deck.presentation.slide_layouts[COVER])
     title, subtitle = slide.placeholders
-    deck.fitted(title, [e.Run(layout.title)], (40, 32, 26, 18), bold=True, colour="ink")
+    deck.fitted(title, [e.Run(layout.title)], (40, 32, 26, 18), bold=True, colour="paper")
     title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-    deck.shape(slide, "accent", LEFT, 326, 96, 5)
-    deck.fitted(subtitle, [e.Run(layout.byline)], (18, 13), colour="accent")
+    deck.fitted(subtitle, [e.Run(layout.byline)], (18, 13), colour="paper")
     notices = [[e.Run(notice)] for notice in layout.notices]
-    needed = sum(fit.height(line, WIDTH - 28, 13) + 13 * fit.PARAGRAPH_GAP for line in notices) + 14
-    if needed > 124:
-        _text(deck, layout.byline, notices, 20, bullets=True)
+    needed = fit.stack_height(notices, WIDTH - 28, 13) + 22
+    if needed > 120:
+        _text(deck, layout.byline, notices, _BODY_SIZES, bullets=True)
     elif notices:
-        frame = deck.shape(slide, "notice", LEFT, 510 - needed, WIDTH, needed).text_frame
+        frame = deck.shape(slide, "notice", LEFT, 400, WIDTH, needed).text_frame
         frame.margin_left, frame.margin_right = points(14, 14)
         deck.write(frame, notices, 13, colour="ink")
 
@@ -101,14 +101,16 @@ def _draw(deck: Deck, heading: str, element: e.Element) -> None:
             for number, finding in enumerate(element.findings, 1):
                 _finding(deck, heading, f"{number} / {len(element.findings)}", finding)
         case e.Items():
-            _text(deck, heading, element.lines, 20, numbered=True)
+            _text(deck, heading, element.lines, _BODY_SIZES, numbered=True)
         case e.Quote():
-            _text(deck, heading, [element.line], 16)
+            _code(deck, heading, element.line)
         case e.Grid():
-            if element.hypotheses:
-                _text(deck, heading, [[e.Run(f"{name}  {text}")] for name, text in element.hypotheses], 20)
             for panel in element.panels(figures.MOST_COLUMNS):
-                figures.table(deck, heading, panel)
+                key = [[e.Run(f"{name}  ", "label"), e.Run(text)] for name, text in panel.hypotheses]
+                if figures.key_height(key) > HEIGHT / 2.5:
+                    _text(deck, heading, key, _BODY_SIZES)
+                    key = []
+                figures.table(deck, heading, panel, key)
         case e.Events():
             figures.timeline(deck, heading, element)
         case e.Bars():
@@ -118,25 +120,46 @@ def _draw(deck: Deck, heading: str, element: e.Element) -> None:
                 [e.Run(f"{s.mark} "), e.Run(s.title, source=s), e.Run(f"\n{s.details}", "aside")]
                 for s in element.sources
             ]
-            _text(deck, heading, lines, 14)
+            _text(deck, heading, lines, (18, 14))
 
 
 def _finding(deck: Deck, heading: str, place: str, finding: e.Rated) -> None:
-    room = HEIGHT - 90
-    size = fit.largest_size(finding.line, WIDTH, room, (36, 30, 24, 20))
-    for piece in fit.cut(finding.line, WIDTH, room, size):
+    left, width, room = LEFT + 44, WIDTH - 88, HEIGHT - 110
+    size = fit.largest_size(finding.line, width, room, (36, 30, 24, 20))
+    for piece in fit.cut(finding.line, width, room, size):
         slide = deck.slide(TEXT, heading, [piece], aside=place)
         body = slide.placeholders[1]
-        body.left, body.top, body.width, body.height = points(LEFT, TOP + 80, WIDTH, room)
+        body.left, body.top, body.width, body.height = points(left, TOP + 20, width, room)
         deck.write(body.text_frame, [piece], size)
-        pill = deck.shape(slide, finding.tone, LEFT, TOP + 34, 180, 30, form=MSO_SHAPE.ROUNDED_RECTANGLE)
-        deck.fitted(pill, [e.Run(finding.confidence)], (14, 11), colour="ink", centred=True)
+        body.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+        body.element.addprevious(deck.shape(slide, "tint", LEFT, TOP, WIDTH, HEIGHT - 10).element)
+        pill = deck.shape(
+            slide, finding.tone, left, TOP + room + 34, 190, 32, form=MSO_SHAPE.ROUNDED_RECTANGLE
+        )
+        deck.fitted(pill, [e.Run(finding.confidence)], (15, 11), colour="ink", centred=True)
+
+
+def _code(deck: Deck, heading: str, line: e.Line) -> None:
+    size, pad = 16, 20
+    for piece in fit.cut(line, WIDTH - 2 * pad, HEIGHT - 2 * pad, size):
+        height = fit.height(piece, WIDTH - 2 * pad, size) + 2 * pad
+        frame = deck.shape(deck.slide(BARE, heading, [piece]), "tint", LEFT, TOP, WIDTH, height).text_frame
+        frame.margin_left, frame.margin_right = points(pad, pad)
+        deck.write(frame, [piece], size, colour="ink")
 
 
 def _text(
-    deck: Deck, heading: str, lines: list[e.Line], size: int, bullets: bool = False, numbered: bool = False
+    deck: Deck,
+    heading: str,
+    lines: list[e.Line],
+    sizes: tuple[int, ...],
+    bullets: bool = False,
+    numbered: bool = False,
 ) -> None:
-    width, gap = WIDTH - _INDENT, size * fit.PARAGRAPH_GAP
+    """On one slide at the largest size that allows it, or else on several at the smallest."""
+    width = WIDTH - _INDENT
+    size = next((size for size in sizes if fit.stack_height(lines, width, size) <= HEIGHT), sizes[-1])
+    gap = size * fit.PARAGRAPH_GAP
     pieces = [(n, piece) for n, line in enumerate(lines, 1) for piece in fit.cut(line, width, HEIGHT, size)]
     heights = [fit.height(piece, width, size) + gap for _, piece in pieces]
     for page in fit.pages(heights, HEIGHT + gap):

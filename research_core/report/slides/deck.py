@@ -39,26 +39,29 @@ class Deck:
         self.presentation = theme.new_presentation(design)
         self._colours = design.colours()
         self._code_font = theme.fonts(design)["code"]
-        self._last_heading: Line = []
+        self._last_heading = ""
         # The library walks the whole package to name each new part, which takes quadratic time.
         counters: dict[str, Any] = defaultdict(lambda: count(2))  # the template has a theme1
         self.presentation.part.package.next_partname = lambda name: PackURI(name % next(counters[name]))
 
     def slide(self, kind: int, heading: str, lines: Iterable[Line] = (), aside: str = "") -> Any:
         """A titled slide that names the sources these lines cite, with their quotes in its notes."""
-        master = self.presentation.slide_layouts[kind]
-        slide = self.presentation.slides.add_slide(master)
-        number = deepcopy(list(master.placeholders)[-1].element)
+        pattern = self.presentation.slide_layouts[kind]
+        slide = self.presentation.slides.add_slide(pattern)
+        # The library copies every placeholder but the last, the slide's number.
+        number = deepcopy(list(pattern.placeholders)[-1].element)
         next(number.iter(qn("p:cNvPr"))).set("id", "9")
         slide.element.cSld.spTree.append(number)
 
-        repeated = heading and self._last_heading == [Run(heading)]
-        self._last_heading = [Run(heading)]
+        repeated = heading and heading == self._last_heading
+        self._last_heading = heading
         aside = aside or (self.layout.words["continued"] if repeated else "")
         title = [Run(heading), *([Run(f"  · {aside}", "aside")] if aside else [])]
         self.fitted(slide.shapes.title, title, _TITLE_SIZES, bold=True)
         slide.shapes.title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        if cites := list(dict.fromkeys(run for line in lines for run in line if run.excerpts)):
+        if cites := list(
+            dict.fromkeys(run for line in lines for run in line if run.style == "cite" and run.source)
+        ):
             self._name_sources(slide, cites)
             slide.notes_slide.notes_text_frame.text = _notes(cites)
         return slide
@@ -103,9 +106,8 @@ class Deck:
             elif not bullets:
                 properties.attrib.update({"marL": "0", "indent": "0"})
                 etree.SubElement(properties, qn("a:buNone"))
-            for (_, link), pieces in groupby(line, key=lambda run: (run.style, run.link)):
-                runs = list(pieces)
-                self._add_run(paragraph, plain(runs), runs[0].style, link, size, colour, bold)
+            for (style, link), runs in groupby(line, key=_look):
+                self._add_run(paragraph, plain(list(runs)), style, link, size, colour, bold)
             if not line:
                 etree.SubElement(paragraph._p, qn("a:endParaRPr"), sz=str(int(size * 100)))
 
@@ -138,16 +140,20 @@ class Deck:
     def _add_run(
         self, paragraph: Any, text: str, style: str, link: str, size: float, colour: str, bold: bool
     ) -> None:
-        colour = {"cite": "accent", "caution": "caution", "aside": "muted"}.get(style, colour)
+        colour = {"cite": "accent", "label": "accent", "caution": "caution", "aside": "muted"}.get(
+            style, colour
+        )
         for i, row in enumerate(text.split("\n")):
             if i:
                 paragraph.add_line_break()
             run = paragraph.add_run()
             run.text = row
             font = run.font
-            font.size = Pt(size if style in ("plain", "code") else round(max(size * 0.62, min(size, 11))))
+            font.size = Pt(
+                size if style in ("plain", "code", "label") else round(max(size * 0.62, min(size, 11)))
+            )
             font._element.set("lang", self.layout.language)
-            if bold or style == "aside":
+            if bold or style in ("aside", "label"):
                 font.bold = style != "aside"
             if colour:
                 self.paint(font.fill, colour)
@@ -163,6 +169,11 @@ class Deck:
         box = self.textbox(slide, theme.LEFT, theme.FOOT_TOP, theme.FOOT_WIDTH, theme.FOOT_HEIGHT)
         box.left, box.name, box.text_frame.vertical_anchor = Pt(theme.LEFT), SOURCES_LINE, MSO_ANCHOR.MIDDLE
         self.fitted(box, [Run(names)], (_FOOT_SIZE,), colour="muted")
+
+
+def _look(run: Run) -> tuple[str, str]:
+    """Slides underline every link, so a source's name is linked and its small number is not."""
+    return run.style, "" if run.style == "cite" else run.link
 
 
 def _notes(cites: list[Run]) -> str:

@@ -23,11 +23,18 @@ MOST_COLUMNS = 6
 _PAD = 8
 _NO_TABLE_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 _LEGEND_HEIGHT = 22
+_KEY_SIZE = 14
 _MOST_BARS = 8
 _LABEL_COLUMNS = 48
 
 
-def table(deck: Deck, heading: str, grid: e.Grid) -> None:
+def key_height(key: list[e.Line]) -> float:
+    return fit.stack_height(key, WIDTH, _KEY_SIZE) + 14 if key else 0
+
+
+def table(deck: Deck, heading: str, grid: e.Grid, key: list[e.Line]) -> None:
+    """The key, which says what the columns stand for, is repeated above each slide's rows."""
+    top = TOP + key_height(key)
     size = 16 if len(grid.header) <= 4 else 13
     widths = [share * WIDTH for share in grid.widths]
     inner = [width - 2 * _PAD for width in widths]
@@ -36,14 +43,16 @@ def table(deck: Deck, heading: str, grid: e.Grid) -> None:
         [e.Cell([e.Run(text)]) for text in grid.header], inner, HEIGHT / 3, size * 1.08
     )
     header_height = _row_height(header, inner, size * 1.08)
-    room = HEIGHT - header_height - (_LEGEND_HEIGHT + 14 if grid.legend else 0)
+    room = HEIGHT - key_height(key) - header_height - (_LEGEND_HEIGHT + 14 if grid.legend else 0)
     rows = overflow + [piece for row in grid.rows for piece in _cut_row(row, inner, room, size)]
     heights = [_row_height(row, inner, size) for row in rows]
     for page in fit.pages(heights, room):
         slide = deck.slide(BARE, heading, [cell.line for row in rows[page] for cell in row])
+        if key:
+            deck.write(deck.textbox(slide, LEFT, TOP, WIDTH, top - TOP).text_frame, key, _KEY_SIZE)
         shown = [(header, header_height), *zip(rows[page], heights[page], strict=True)]
         total = header_height + sum(heights[page])
-        drawn = slide.shapes.add_table(len(shown), len(widths), *deck.place(LEFT, TOP, WIDTH, total)).table
+        drawn = slide.shapes.add_table(len(shown), len(widths), *deck.place(LEFT, top, WIDTH, total)).table
         drawn._tbl.tblPr[0].text = _NO_TABLE_STYLE
         drawn._tbl.tblPr.set("rtl", str(int(deck.layout.right_to_left)))
         for column, width in zip(drawn.columns, widths, strict=True):
@@ -57,13 +66,13 @@ def table(deck: Deck, heading: str, grid: e.Grid) -> None:
                 deck.write(box.text_frame, [cell.line], size, bold=sign or not y, centred=sign)
         for i, cell in enumerate(grid.legend):
             step = WIDTH / len(grid.legend)
-            swatch = deck.shape(slide, cell.tone, LEFT + i * step, TOP + total + 14, step - 4, _LEGEND_HEIGHT)
+            swatch = deck.shape(slide, cell.tone, LEFT + i * step, top + total + 14, step - 4, _LEGEND_HEIGHT)
             deck.fitted(swatch, cell.line, (11, 8), colour="ink", centred=True)
 
 
 def timeline(deck: Deck, heading: str, events: e.Events) -> None:
-    size, gap, when_width, text_left = 18, 22, 140, 190
-    widths = [when_width * 0.92, WIDTH - text_left]
+    size, gap, when_width, text_left = 20, 24, 144, 190
+    widths = [when_width * 0.97, WIDTH - text_left]
     rows = [
         piece
         for when, line in events.events
@@ -75,7 +84,7 @@ def timeline(deck: Deck, heading: str, events: e.Events) -> None:
         deck.shape(slide, "rule", LEFT + 159, TOP, 2, sum(heights[page]) - gap / 2)
         top: float = TOP
         for (when, what), height in zip(rows[page], heights[page], strict=True):
-            deck.shape(slide, "accent", LEFT + 154, top + 7, 12, 12, form=MSO_SHAPE.OVAL)
+            deck.shape(slide, "accent", LEFT + 154, top + 9, 12, 12, form=MSO_SHAPE.OVAL)
             date_box = deck.textbox(slide, LEFT, top, when_width, height)
             deck.write(date_box.text_frame, [when.line], size, colour="accent", bold=True)
             text_box = deck.textbox(slide, LEFT + text_left, top, widths[1], height)
@@ -87,7 +96,7 @@ def chart(deck: Deck, heading: str, bars: e.Bars) -> None:
     labels = [text for bar in bars.bars for text in (bar.label, e.plain(bar.line))]
     if max(map(columns, labels)) > _LABEL_COLUMNS or columns(bars.title) > 3 * _LABEL_COLUMNS:
         rows = [[e.Cell([e.Run(bar.label)]), e.Cell(bar.line)] for bar in bars.bars]
-        table(deck, heading, e.Grid([bars.title, ""], rows, [0.5, 0.5]))
+        table(deck, heading, e.Grid([bars.title, ""], rows, [0.5, 0.5]), key=[])
         return
     values = [0.0, *(bar.value for bar in bars.bars)]
     room_for_labels = (max(values) - min(values) or 1) * 0.25

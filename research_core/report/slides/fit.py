@@ -10,7 +10,7 @@ from research_core.report.elements import Line
 
 LEADING = 1.25
 """A row's height, in font sizes. The deck sets it exactly, whichever font stands in."""
-PARAGRAPH_GAP = 0.6
+PARAGRAPH_GAP = 0.7
 _WORD = re.compile(r"\n|[\u2e80-\ud7af\uff00-\uffef]|[^ \n\u2e80-\ud7af\uff00-\uffef]+ ?| ")
 _SLACK = 0.93
 
@@ -34,6 +34,10 @@ def wrap(line: Line, width: float, size: float) -> list[Line]:
 
 def height(line: Line, width: float, size: float) -> float:
     return len(wrap(line, width, size)) * size * LEADING
+
+
+def stack_height(lines: Sequence[Line], width: float, size: float) -> float:
+    return sum(height(line, width, size) for line in lines) + max(len(lines) - 1, 0) * size * PARAGRAPH_GAP
 
 
 def largest_size(line: Line, width: float, room: float, sizes: Sequence[int]) -> int:

@@ -19,14 +19,13 @@ LEFT, WIDTH = 60, 840
 TITLE_TOP, TITLE_HEIGHT, TITLE_WIDTH = 30, 68, 720
 TOP, HEIGHT = 120, 356
 FOOT_TOP, FOOT_HEIGHT, FOOT_WIDTH = 490, 30, 780
-COVER_TITLE = (LEFT, 110, WIDTH, 200)
 COVER, TEXT, BARE = range(3)
 
 _KEPT_LAYOUTS = ("Title Slide", "Title and Content", "Title Only")
 _BOXES = {
     "TITLE": (LEFT, TITLE_TOP, TITLE_WIDTH, TITLE_HEIGHT),
-    "CENTER_TITLE": COVER_TITLE,
-    "SUBTITLE": (LEFT, 346, WIDTH, 40),
+    "CENTER_TITLE": (LEFT, 120, WIDTH, 180),
+    "SUBTITLE": (LEFT, 318, WIDTH, 36),
     "BODY": (LEFT, TOP, WIDTH, HEIGHT),
     "OBJECT": (LEFT, TOP, WIDTH, HEIGHT),
     "SLIDE_NUMBER": (LEFT + WIDTH - 50, FOOT_TOP, 50, FOOT_HEIGHT),
@@ -69,9 +68,11 @@ def new_presentation(design: Design) -> Any:
                 frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
             else:
                 shape.element.getparent().remove(shape.element)
+    cover = presentation.slide_layouts[COVER].element.cSld.spTree
+    cover.insert(2, parts.find(qn("p:sp")))
     if logo := design.read_logo():
         _, image = master.part.get_or_add_image_part(io.BytesIO(logo.png))
         height = min(30, 105 / logo.aspect)
-        box_ = points(LEFT + WIDTH - height * logo.aspect, TITLE_TOP, height * logo.aspect, height)
-        master.element.cSld.spTree.add_pic(900, "Logo", "", image, *box_)
+        corner = points(LEFT + WIDTH - height * logo.aspect, TITLE_TOP, height * logo.aspect, height)
+        master.element.cSld.spTree.add_pic(900, "Logo", "", image, *corner)
     return presentation

@@ -21,4 +21,7 @@
 <p:bodyStyle><a:lvl1pPr marL="304800" indent="-304800" algn="l"><a:buClr><a:schemeClr val="accent1"/></a:buClr><a:buFont typeface="Arial"/><a:buChar char="•"/>{{ letters(20, "mn") }}</a:lvl1pPr></p:bodyStyle>
 <p:otherStyle><a:lvl1pPr>{{ letters(16, "mn") }}</a:lvl1pPr></p:otherStyle>
 </p:txStyles>
+<p:sp><p:nvSpPr><p:cNvPr id="901" name="Cover band"/><p:cNvSpPr/><p:nvPr userDrawn="1"/></p:nvSpPr>
+<p:spPr><a:xfrm><a:off x="0" y="{{ 90 * 12700 }}"/><a:ext cx="{{ 960 * 12700 }}" cy="{{ 290 * 12700 }}"/></a:xfrm>
+<a:prstGeom prst="rect"><a:avLst/></a:prstGeom><a:solidFill><a:schemeClr val="accent1"/></a:solidFill></p:spPr></p:sp>
 </parts>

@@ -4,8 +4,8 @@
 {% if use %}<w:rFonts w:ascii="{{ font[use] }}" w:hAnsi="{{ font[use] }}" w:cs="{{ font[use] }}"/>{% endif %}
 {% if bold %}<w:b/><w:bCs/>{% endif %}
 {% if colour %}<w:color w:val="{{ c[colour] }}"/>{% endif %}
-{% if raised %}<w:position w:val="3"/>{% endif %}
 {% if size %}<w:sz w:val="{{ (size * 2) | int }}"/><w:szCs w:val="{{ (size * 2) | int }}"/>{% endif %}
+{% if raised %}<w:vertAlign w:val="superscript"/>{% endif %}
 </w:rPr>
 {% endmacro %}
 {% macro paragraph(name, text="", before=0, after=8, line=1.2, keep=false, fill="", pad=0, bar=false, hanging=0, centred=false, outline=false, ltr=false) %}
@@ -60,7 +60,7 @@
 {{ paragraph("Bibliography", letters("heading", 9), after=7, hanging=28) }}
 {{ paragraph("header", after=14) }}
 {{ paragraph("footer", letters("heading", 8, "muted"), after=0) }}
-{{ character("Citation", letters("heading", 7.5, "accent", raised=true)) }}
+{{ character("Citation", letters("heading", 11.5, "accent", raised=true)) }}
 {{ character("Code", letters("code", 9)) }}
 {{ character("Caution", letters("heading", 8, "caution")) }}
 {{ character("Tag", letters("heading", 8)) }}

@@ -1,0 +1,116 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from research_core.report import model as m
+from research_core.report.markdown import chat_summary, describe_source, escape, to_markdown
+from research_core.report.text import one_line, passage_link, shorten, web_link
+from tests.report.files import markdown_page, squeezed
+from tests.report.samples import ENGLISH, in_words, sample
+
+PIECES = [
+    *"\\`*_[]()<>!#&|~-+=.:@ \n\ta1字“",
+    *["```", "&amp;", "&#35;", "<b>", "1. ", "---", "http://", "www.", "x.com", "[1]", "<!channel>", "\x00"],
+]
+markup = st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join)
+
+
+@settings(derandomize=True, max_examples=1500, deadline=None)
+@given(markup)
+def test_escaped_text_reads_back_as_itself(text):
+    for template, tags in (("{}", {"p"}), ("- {}", {"ul", "li"}), ("## {}", {"h2"})):
+        page = markdown_page(template.format(escape(text)))
+        assert page.text_content().strip() == one_line(text)
+        assert {node.tag for node in page.iterdescendants()} <= tags | {"code"}
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(markup, st.sampled_from(["en", "zh"]))
+def test_no_text_changes_the_shape_of_the_report(text, language):
+    def shape(words):
+        page = markdown_page(to_markdown(sample(language, in_words(words))))
+        return [(node.tag, node.get("href")) for node in page.iter() if node.tag not in ("code", "strong")]
+
+    text = text if one_line(text).strip("` ") else text + "a"
+    assert shape(text) == shape("plain")
+
+
+@pytest.mark.parametrize(
+    "text", ["max_power_kw is 5 < 6 & costs $3 (-2%), in C# or Node.js!", "-5% in 2.5 years"]
+)
+def test_ordinary_text_is_left_alone(text):
+    assert escape(text) == text
+
+
+@pytest.mark.parametrize(
+    "linkable", ["https://a.example/x?y=1", "www.a.example", "@channel", "me@a.example", "a.com/b", "tg://x"]
+)
+def test_addresses_and_mentions_become_code(linkable):
+    assert escape(f"See {linkable}.") == f"See `{linkable}`."
+
+
+def test_sources_keep_their_numbers_and_only_web_addresses_are_linked():
+    report = sample()
+    del report.references[0]
+    text = to_markdown(report)
+    assert f"{ENGLISH['cost']} [1][2]" in text
+    assert "configuration. [3] (unverified)" in text
+    assert "\n[2] [Eastmere" in text
+    assert markdown_page(text).xpath("//a/@href") == ["https://institute.example/winter_%282025%29.pdf"]
+
+
+def test_the_chat_summary_is_short_and_in_order():
+    report = sample(repeat=9)
+    report.changes = [m.Sentence(text=f"Change {n}.") for n in range(5)]
+    report.summary += [m.Sentence(text="More detail follows here. " * 20)]
+    report.findings = [m.Finding(sentence=report.summary[0], confidence="high"), *report.findings * 3]
+    page = markdown_page(chat_summary(report))
+    text = page.text_content()
+    order = [ENGLISH["notice"], ENGLISH["answer"], "(3/5)", "Change 2.", ENGLISH["cost"], ENGLISH["gap"]]
+    assert sorted(order, key=text.index) == order
+    assert text.count(ENGLISH["answer"]) == 1
+    assert len(text.split()) < 140
+    assert page.xpath("//a[text()='[1]']/@href")[0] == "https://transit.example/trial"
+
+
+def test_an_answer_is_posted_whole():
+    report = sample().model_copy(update={"kind": "answer"})
+    text = squeezed(markdown_page(chat_summary(report)).text_content())
+    assert all(squeezed(sentence.text.replace("`", "")) in text for sentence in report.sentences())
+
+
+def test_a_digest_shows_its_first_passages():
+    report = sample().model_copy(update={"kind": "digest", "summary": [], "findings": []})
+    assert f"> {ENGLISH['quote']} [\\[1\\]](https://" in chat_summary(report)
+
+
+def test_a_source_lists_each_quote_once():
+    text = describe_source(sample(), 2)
+    assert text.count(ENGLISH["quote"]) == 1
+    assert all(
+        part in text for part in ("secondary source", "2026-06-30", "corroborated · page 14", "#page=14")
+    )
+    assert "no source" in describe_source(sample(), 9)
+
+
+@pytest.mark.parametrize(
+    "url", ["javascript:alert(1)", "file:///etc/x", "data:text/html,x", "http://[", "https:x", ""]
+)
+def test_other_addresses_are_not_links(url):
+    assert web_link(url) == ""
+
+
+@pytest.mark.parametrize(
+    ("passage", "fragment"),
+    [
+        ("A well-known, **bold** R&D claim", "A%20well%2Dknown%2C%20bold%20R%26D%20claim"),
+        ("a b c d e f g h i j k", "a%20b%20c%20d%20e,g%20h%20i%20j%20k"),
+        ("| 12 | the longest cell | x |", "the%20longest%20cell"),
+    ],
+)
+def test_passage_links(passage, fragment):
+    assert passage_link("https://a.example/p#old", passage, None) == f"https://a.example/p#:~:text={fragment}"
+
+
+def test_shortening_never_cuts_a_figure():
+    assert shorten("It cost 1,250,000 euros", 13) == "It cost…"
