@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from itertools import zip_longest
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 Address = IPv4Address | IPv6Address
 
 CONNECT_SECONDS = 5.0
+# Threads of their own, so that slow DNS cannot fill the few that the rest of the process shares.
+_LOOKUPS = ThreadPoolExecutor(32, "dns")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Global by the standard library's tables, in some Python versions or in all.
@@ -46,7 +49,9 @@ async def resolve(host: str) -> list[Address]:
     except ValueError:
         pass
     try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        found = await asyncio.wrap_future(
+            _LOOKUPS.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+        )
     except (OSError, UnicodeError):
         return []
     return list(dict.fromkeys(ip_address(info[4][0]) for info in found))

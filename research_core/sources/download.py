@@ -86,7 +86,8 @@ class Downloader:
                 await self._pacer.back_off(f"host:{url.host}", retry_after(response.headers) or 5)
             if not response.has_redirect_location:
                 return Reply(url, response.status_code, response.headers, content)
-            cookies.extract_cookies(response)
+            if response.headers.get("set-cookie", "").isascii():  # httpx cannot send any other back.
+                cookies.extract_cookies(response)
             try:
                 url = web_url(str(url.join(response.headers["location"])))
             except (httpx.InvalidURL, ValueError):

@@ -1,5 +1,6 @@
 """From settings to the sources that a job can use."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import TYPE_CHECKING
@@ -44,6 +45,7 @@ async def open_sources(
     settings: SourceSettings, reader: "Reader", pacer: Pacer
 ) -> AsyncIterator[tuple[list[Source], Fetcher]]:
     """Contacts no search service until it is used."""
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each URL, and some hold a key.
     async with AsyncExitStack() as stack:
         client = await stack.enter_async_context(
             httpx.AsyncClient(

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import httpx
 from protego import Protego
@@ -16,7 +17,9 @@ MAX_BYTES = 500 * 1024
 KEEP_SECONDS = 24 * 3600
 RETRY_SECONDS = 60
 MAX_SITES = 2000
-MAX_KEPT_BYTES = 4 * 2**20
+MAX_KEPT_BYTES = 2 * 2**20
+"""Parsed rules take up to 25 times the size of their text."""
+QUICK_BYTES = 10_000
 LONGEST_CRAWL_DELAY = 3.0
 
 
@@ -40,10 +43,12 @@ class Robots:
 
     async def admit(self, url: httpx.URL) -> float:
         """Raises if the page may not be fetched; otherwise gives the site's crawl delay."""
-        rules = (await self._verdict(origin(url))).rules
+        verdict = await self._verdict(origin(url))
+        rules = verdict.rules
         if isinstance(rules, Unreadable):
             raise type(rules)(*rules.args)
-        if not rules.can_fetch(str(url), ROBOT_NAME):
+        allows = partial(rules.can_fetch, str(url), ROBOT_NAME)
+        if not (allows() if verdict.size < QUICK_BYTES else await asyncio.to_thread(allows)):
             raise Unreadable("The site's robots.txt does not allow this page to be fetched.")
         delay = rules.crawl_delay(ROBOT_NAME) or 0.0
         return min(delay, LONGEST_CRAWL_DELAY) if delay > 0 else 0.0

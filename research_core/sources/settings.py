@@ -34,7 +34,7 @@ class SourceSettings(Settings):
     openalex_api_key: Key | None = None
     openai_api_key: SecretStr | None = None
     openai_base_url: str = "https://api.openai.com/v1"
-    footnote_search_model: str = "gpt-5-mini"
+    footnote_search_model: str = "gpt-6-luna"
     footnote_contact: str = ""
     footnote_allow_hosts: CommaList = Field(default_factory=list)
     footnote_browser: str = ""

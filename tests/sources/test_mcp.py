@@ -62,7 +62,9 @@ class Hosted:
 async def hosting(sse=False, port=0):
     mcp = mcp_server.build()
     hosted = Hosted(mcp.sse_app() if sse else mcp.streamable_http_app())
-    server = uvicorn.Server(uvicorn.Config(hosted, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    server = uvicorn.Server(
+        uvicorn.Config(hosted, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
+    )
     with socket.create_server(("127.0.0.1", port)) as listener:
         hosted.port = listener.getsockname()[1]
         hosted.config = {"url": f"http://127.0.0.1:{hosted.port}/{'sse' if sse else 'mcp'}", "headers": TOKEN}
@@ -167,13 +169,18 @@ async def test_a_server_that_is_down_stops_nothing_and_is_tried_again(opened):
 
 
 @pytest.mark.parametrize("sse", [False, True])
-async def test_each_http_transport_sends_its_headers(sse, opened):
+async def test_each_http_transport_sends_its_headers_and_logs_no_secret(sse, opened, caplog):
+    caplog.set_level("INFO")
     async with hosting(sse) as hosted:
-        config = hosted.config | {"type": "sse" if sse else "http"}
+        config = hosted.config | {
+            "type": "sse" if sse else "http",
+            "url": hosted.config["url"] + "?key=secret",
+        }
         async with opened({"right": config, "wrong": config | {"headers": {}}}) as (right, wrong):
             assert await right.search(Query("travel"))
             with pytest.raises(Refused, match="401"):
                 await wrong.search(Query("travel"))
+    assert "secret" not in caplog.text
 
 
 @pytest.mark.parametrize(

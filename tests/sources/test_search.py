@@ -74,10 +74,11 @@ async def test_any_query_is_made_to_fit(name, text, source):
 
 
 @pytest.mark.parametrize("name", [*KEYED, "openalex"])
-async def test_a_bad_key_is_refused_at_once_and_never_shown(name, source, web):
+async def test_a_bad_key_is_refused_at_once_and_never_shown(name, source, web, caplog):
+    caplog.set_level("INFO")
     with pytest.raises(Refused, match=f"{name.upper()}_API_KEY") as caught:
         await (await source(name, **{f"{name}_api_key": BAD_KEY})).search(Query("wal"))
-    assert BAD_KEY not in str(caught.value)
+    assert BAD_KEY not in str(caught.value) + caplog.text
     assert len(web.requests) == 1
 
 

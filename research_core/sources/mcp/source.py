@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import logging
 from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -74,6 +75,8 @@ async def open_servers(
     path: Path, reader: "Reader", taken: Collection[str]
 ) -> AsyncIterator[list[McpSource]]:
     """A server that is down does not stop the others; its next search tries it again."""
+    for library in ("httpx2", "mcp.client"):  # They log each server's URL, which can hold its key.
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     sources = [McpSource(name, config, reader) for name, config in read_config(path).items()]
     async with AsyncExitStack() as stack:
         for source in sources:

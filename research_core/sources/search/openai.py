@@ -23,7 +23,7 @@ class OpenAi(SearchApi):
     name = "openai"
     label = "OpenAI web search"
     setting = "OPENAI_API_KEY"
-    fee_usd = 0.02
+    fee_usd = 0.015
     """One call of the tool, and the default model's tokens."""
     seconds = 60.0
 
