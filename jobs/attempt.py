@@ -10,11 +10,11 @@ from jobs import outcomes
 from jobs.errors import DiskFull, LeaseLost, NoSuchJob
 from jobs.fenced import FencedWorkspace, Saver, surely
 from jobs.job import Job
-from jobs.messages import Progressed
 from jobs.store import Store
 from jobs.wakeups import Bell
 from research_core.errors import FootnoteError, Outage, Refused
 from research_core.ledger import load_reports
+from research_core.report.model import Report
 from research_core.requester import Instruction, Progress, Question, Requester
 
 log = structlog.get_logger()
@@ -28,10 +28,11 @@ class _Suspended(Exception):
 
 
 class Attempt(Requester):
-    def __init__(self, store: Store, job: Job, saver: Saver, progress_bell: Bell) -> None:
+    def __init__(self, store: Store, job: Job, saver: Saver, progress_bell: Bell, attended: bool) -> None:
         self.job = job
         self.unsaved: Progress | None = None
         self._store = store
+        self._attended = attended
         self._workspace = FencedWorkspace(store.workspace(job.id), job, saver)
         self._progress_bell = progress_bell
         self._instructions: list[Instruction] = []
@@ -45,7 +46,7 @@ class Attempt(Requester):
         if question.id in job.answers:
             return job.answers[question.id]
         hurried = any(later.kind == "wrap_up" for later in (await self._said_so_far())[job.heard :])
-        if job.address and not job.quiet and not hurried:
+        if (job.address or self._attended) and not job.quiet and not hurried:
             raise _Suspended(question)
         return question.on_silence
 
@@ -53,7 +54,7 @@ class Attempt(Requester):
         self._instructions = max(await self._said_so_far(), self._instructions, key=len)
         return tuple(self._instructions)
 
-    async def carry_out(self, research: Callable[..., Awaitable[object]]) -> None:
+    async def carry_out(self, research: Callable[..., Awaitable[Report]]) -> None:
         with structlog.contextvars.bound_contextvars(job=self.job.id):
             log.info("job started", run=self.job.run)
             while True:
@@ -68,22 +69,18 @@ class Attempt(Requester):
                     await asyncio.sleep(_FULL_DISK_SECONDS)
 
     async def save_progress(self) -> None:
-        async def show(job: Job) -> None:
-            if job.progress:
-                await self._store.jobs.show(job, Progressed(progress=job.progress))
-
-        await self._holding(show)
+        await self._holding(self._store.jobs.show_progress)
 
     async def _said_so_far(self) -> list[Instruction]:
         known = self._instructions
         return [*known, *await surely(lambda: self._store.jobs.instructions(self.job.id, len(known)))]
 
-    async def _turn(self, research: Callable[..., Awaitable[object]]) -> bool:
+    async def _turn(self, research: Callable[..., Awaitable[Report]]) -> bool:
         """Call the research once. False when something was said meanwhile, and it must be called again."""
         given = len(await self.instructions())
         try:
-            await research(self.job.brief, workspace=self._workspace, requester=self)
-            reports = await load_reports(self._workspace)
+            report = await research(self.job.brief, workspace=self._workspace, requester=self)
+            saved = await load_reports(self._workspace)
         except (LeaseLost, NoSuchJob):
             raise
         except Exception as error:
@@ -93,12 +90,13 @@ class Attempt(Requester):
             return await surely(lambda: self._holding(lambda job: self._interrupt(job, failure, given)))
 
         async def deliver(job: Job) -> bool:
-            stuck = len(reports) <= job.delivered and reports[-1].heard < given if reports else True
+            stuck = not saved or (len(saved) <= job.delivered and report.heard < given)
             if stuck:  # Calling it again would loop for ever.
                 await outcomes.fail(
                     self._store, job, "The research ended without the report that was asked for."
                 )
-            return stuck or await outcomes.deliver(self._store, job, reports)
+            # The returned copy may have heard more than the saved one, such as a `wrap_up` that came too late.
+            return stuck or await outcomes.deliver(self._store, job, [*saved[:-1], report])
 
         return await surely(lambda: self._holding(deliver))
 

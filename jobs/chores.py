@@ -18,6 +18,7 @@ from jobs.tables import jobs
 
 log = structlog.get_logger()
 DUPLICATES_REMEMBERED = timedelta(days=7)
+_OPEN_INTERVIEW = timedelta(days=7)
 _NOTICEABLE_WAIT = timedelta(seconds=1.5)
 _PLACES_KEPT_CURRENT = 20
 _AT_A_TIME = 50
@@ -70,6 +71,7 @@ async def forget_old(store: Store) -> None:
                 if await db.value(old.where(jobs.c.id == row.id)):
                     await store.jobs.delete(row.id)
                     log.info("job deleted after the retention period", job=row.id)
+    before = min(before, now() - _OPEN_INTERVIEW)
     files, conversations = tables.files, tables.conversations
     unused = ~exists().where(tables.job_files.c.file == files.c.key)
     await db.write(files.delete().where(files.c.created_at < before, unused))

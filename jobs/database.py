@@ -160,7 +160,8 @@ class Database:
             return DiskFull(f"The disk that holds the database ({self.place}) is full; free some space.")
         if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
             return FootnoteError(f"The database {self.place} is damaged; restore it from a backup.")
-        if code.startswith(("28", "3D", "42501")):
+        connecting = isinstance(error, exc.DBAPIError) and error.statement is None
+        if code.startswith(("28", "3D", "42501")) or (connecting and code.startswith(("22", "42"))):
             return StoreDown(f"The database at {self.place} refused us ({reason}); check DATABASE_URL.")
         if self.file:
             passing = isinstance(cause, sqlite3.OperationalError) and code != "SQLITE_ERROR"

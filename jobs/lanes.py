@@ -6,7 +6,6 @@ An address has an ordinary lane and an `urgent` one. Within a lane, a row that `
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NoReturn
 
@@ -16,7 +15,7 @@ from sqlalchemy import ColumnElement, Row, Select, Table, case, func, or_, selec
 from jobs.columns import now
 from jobs.database import Database
 from jobs.errors import LeaseLost, StoreDown
-from jobs.loops import cancel, forever, patiently
+from jobs.loops import cancel, clean_up, forever, patiently
 from research_core.errors import FootnoteError, Outage, Refused
 
 log = structlog.get_logger()
@@ -53,16 +52,21 @@ class Lanes:
         self._tasks: dict[tuple[int, int], asyncio.Task[None]] = {}
         self._renewed = time.monotonic()
 
-    async def serve(self) -> NoReturn:
+    async def serve(self, grace: float = 0) -> NoReturn:
+        """Once cancelled, it gives the rows in hand `grace` seconds to finish."""
         try:
             with self._db.wakeups.listen(self._table.name) as bell:
                 every = min(1, self._db.lease.total_seconds() / 4)
                 await forever(self._table.name, self._step, bell, every)
         finally:
+            await clean_up(self._hand_back(grace))
+
+    async def _hand_back(self, grace: float) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=grace)
             mine = self._mine()
             await cancel(self._tasks.values())
-            with suppress(StoreDown):
-                await self._db.write(self._table.update().where(mine).values(owner=None, lease_until=None))
+            await self._db.write(self._table.update().where(mine).values(owner=None, lease_until=None))
 
     def _mine(self) -> ColumnElement[bool]:
         columns = self._table.c
@@ -158,7 +162,8 @@ class Lanes:
             removed = await self._db.write(self._table.delete().where(mine).returning(self._table.c.id))
             if removed and failure:
                 log.error("message given up", cause=str(failure))
-                await self._give_up(row, failure)
+                if row.faults <= MAX_CRASHES:  # Beyond that, giving up is itself what fails.
+                    await self._give_up(row, failure)
 
     def _worth_retrying(self, row: Row[Any], failure: Exception) -> bool:
         if isinstance(failure, Outage | Refused):

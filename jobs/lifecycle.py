@@ -17,7 +17,7 @@ from jobs.messages import Address, Ended, Outgoing, Progressed, Queued
 from jobs.names import suggest_names
 from jobs.outbox import Outbox
 from jobs.spending import Spending
-from jobs.tables import files, instructions, job_files, jobs
+from jobs.tables import files, instructions, job_files, jobs, values
 from jobs.workspace import SqlWorkspace
 from research_core.brief import Brief, Material
 from research_core.budget import load_usage
@@ -121,12 +121,12 @@ class Jobs(JobListing):
         async with self.holding(id) as job:
             if job.state not in ("failed", "cancelled", "paused"):
                 return False
-            changes = _another_run(job) if job.finished else {"state": "queued", "error": None}
+            changes = _another_run(job) if job.finished else {"state": "queued", "paused_at": None}
             await self.change(job, runner=runner or job.runner, quiet=False, **changes)
             return True
 
     async def delete(self, id: str) -> bool:
-        """Stop it, and erase its workspace, attachments, watch and unsent messages. Spend totals stay."""
+        """Stop it, and erase all but its spend, including the values kept under `job:ID:`."""
         async with self._db.transaction():
             try:
                 await self.cancel(id)
@@ -136,6 +136,7 @@ class Jobs(JobListing):
                 row.file for row in await self._db.rows(select(job_files.c.file).where(job_files.c.job == id))
             ]
             await self._db.write(jobs.delete().where(jobs.c.id == id))
+            await self._db.write(values.delete().where(values.c.key.startswith(f"job:{id}:")))
             unused = ~exists().where(job_files.c.file == files.c.key)
             await self._db.write(files.delete().where(files.c.key.in_(keys), unused))
             self._db.wake(f"job:{id}")
@@ -187,6 +188,10 @@ class Jobs(JobListing):
     async def show(self, job: Job, state: Queued | Progressed | Ended) -> None:
         if job.address and not job.quiet:
             await self._outbox.show(job.address, job.id, job.run, state)
+
+    async def show_progress(self, job: Job) -> None:
+        if job.progress:
+            await self.show(job, Progressed(progress=job.progress))
 
     async def _attach(self, id: str, materials: Sequence[Material]) -> None:
         if links := [{"job": id, "file": material.file} for material in materials if material.file]:

@@ -55,8 +55,8 @@ class JobListing:
         return int(await self._db.value(select(func.count()).select_from(jobs).where(*_conditions(wanted))))
 
     async def count_by_state(self) -> dict[State, int]:
-        rows = await self._db.rows(select(jobs.c.state, func.count()).group_by(jobs.c.state))
-        return dict.fromkeys(ACTIVE + FINISHED, 0) | {row[0]: row[1] for row in rows}
+        rows = await self._db.rows(select(jobs.c.state, func.count().label("n")).group_by(jobs.c.state))
+        return dict.fromkeys(ACTIVE + FINISHED, 0) | {row.state: row.n for row in rows}
 
     async def instructions(self, id: str, start: int = 0) -> Sequence[Instruction]:
         query = select(instructions.c.instruction).where(instructions.c.job == id, instructions.c.n >= start)

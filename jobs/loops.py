@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn, TypeVar
 
 import structlog
@@ -15,6 +15,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 _RETRY_SECONDS = 0.5
 _COMPLAIN_SECONDS = 60
+_CLEAN_UP_SECONDS = 8
 
 
 async def forever(
@@ -55,6 +56,23 @@ async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
             task.cancel()
         # Again if need be: on Python 3.11 the `wait_for` inside a driver can swallow a cancellation.
         _, pending = await asyncio.wait(pending, timeout=2)
+
+
+async def clean_up(steps: Coroutine[Any, Any, None]) -> None:
+    """Hand back leases at shutdown, in bounded time, however often the caller is cancelled meanwhile."""
+
+    async def bounded() -> None:
+        try:
+            async with asyncio.timeout(_CLEAN_UP_SECONDS):
+                await steps
+        except (StoreDown, TimeoutError):
+            log.warning("work not handed back; it resumes when its leases lapse")
+
+    task = asyncio.create_task(bounded())
+    while not task.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([task])
+    task.result()
 
 
 @asynccontextmanager

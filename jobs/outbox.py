@@ -17,6 +17,7 @@ from jobs.messages import Address, Ended, Outgoing, Progressed, Queued
 from jobs.tables import jobs, outbox, sent
 
 PATIENCE = timedelta(days=3)
+_GRACE_SECONDS = 1  # A send that is cut short by a deploy may be posted twice.
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Outbox:
             if give_up:
                 await give_up(await self._delivery(row), error)
 
-        await Lanes(self._db, outbox, platforms, work, abandon, PATIENCE).serve()
+        await Lanes(self._db, outbox, platforms, work, abandon, PATIENCE).serve(_GRACE_SECONDS)
 
     async def sent(self, delivery: Delivery, message_id: str | None) -> None:
         """Record one more part as sent. For a progress state, the id is the message to edit from now on."""

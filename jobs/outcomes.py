@@ -35,7 +35,7 @@ async def deliver(store: Store, job: Job, reports: Sequence[Report]) -> bool:
     if reports[-1].heard < len(instructions):
         await store.jobs.change(job, heard=heard, delivered=len(reports))
         return False
-    changes = {"heard": heard, "delivered": len(reports), **NO_QUESTION, **NO_TROUBLE}
+    changes = {"heard": len(instructions), "delivered": len(reports), **NO_QUESTION, **NO_TROUBLE}
     await store.jobs.change(job, state="succeeded", usage=await store.jobs.account(job), **changes)
     await store.jobs.show(job, Ended(state="succeeded", progress=job.progress))
     log.info("job succeeded", job=job.id)
@@ -45,7 +45,7 @@ async def deliver(store: Store, job: Job, reports: Sequence[Report]) -> bool:
 def _superseded(report: Report, instructions: Sequence[Instruction]) -> bool:
     if report.kind == "answer" and report.heard and instructions[report.heard - 1].kind == "follow_up":
         return False
-    return any(later.kind not in ("follow_up", "refresh") for later in instructions[report.heard :])
+    return any(later.kind in ("correction", "material", "deeper") for later in instructions[report.heard :])
 
 
 async def wait(store: Store, job: Job, question: Question) -> None:
@@ -60,6 +60,7 @@ async def wait(store: Store, job: Job, question: Question) -> None:
     changes = {"question": question, "answer_by": answer_by, "due_at": due_at, **NO_TROUBLE}
     await store.jobs.change(job, state="waiting_on_user", usage=await store.jobs.account(job), **changes)
     await store.jobs.tell(job, Asked(question=question, reminder=again))
+    await store.jobs.show_progress(job)
     log.info("job waits for an answer", job=job.id)
 
 
@@ -96,6 +97,7 @@ async def pause(store: Store, job: Job, outage: Outage) -> None:
     )
     if not job.pauses and not job.quiet:
         await store.jobs.tell(job, Paused(cause=str(outage)))
+    await store.jobs.show_progress(job)
     log.warning("job paused", job=job.id, cause=str(outage))
 
 

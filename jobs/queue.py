@@ -46,9 +46,9 @@ class Queue:
                 self._wakeups.ring([self._name])
 
     async def consume(self, take: Callable[[str], Awaitable[None]], has_room: Callable[[], bool]) -> NoReturn:
-        async def task(_context: dict[Any, Any], /, *arguments: Any) -> None:
+        async def task(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
             with suppress(StoreDown):  # It will be offered again.
-                await take(str(arguments[0]))
+                await take(str(args[0]))
 
         async def serve() -> None:
             worker = _WokenWorker(

@@ -55,10 +55,12 @@ class Spending:
     ) -> list[Total]:
         """Days come newest first; users and models dearest first."""
         key = spend.c["payer" if what == "user" else what]
-        calls, tokens, usd = (func.sum(spend.c[name]) for name in _AMOUNTS)
-        query = select(key, calls, tokens, usd).where(spend.c.day > now().date() - timedelta(days=days))
+        calls, tokens, usd = (func.sum(spend.c[name]).label(name) for name in _AMOUNTS)
+        query = select(key.label("key"), calls, tokens, usd).where(
+            spend.c.day > now().date() - timedelta(days=days)
+        )
         if user is not None:
             query = query.where(spend.c.payer == user)
         order = [key.desc()] if what == "day" else [usd.desc(), tokens.desc()]
         rows = await self._db.rows(query.group_by(key).order_by(*order))
-        return [Total(str(row[0]), int(row[1]), int(row[2]), row[3]) for row in rows]
+        return [Total(str(row.key), int(row.calls), int(row.tokens), row.usd) for row in rows]

@@ -15,15 +15,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, true
 
 from jobs import sqlite_file, tables
-from jobs.addresses import in_chat
+from jobs.addresses import at, in_chat
 from jobs.columns import now
 from jobs.database import Database
 from jobs.inbox import Inbox
 from jobs.lifecycle import Jobs
 from jobs.memory import Conversations, Values
+from jobs.messages import Address
 from jobs.outbox import Outbox
 from jobs.schema import migrate
 from jobs.settings import JobSettings
@@ -92,12 +93,15 @@ class Store:
             # Message ids start afresh in the new chat, so the old ones can be neither edited nor replied to.
             await self.db.write(tables.sent.delete().where(in_chat(tables.sent, platform, old)))
 
-    async def backlog(self) -> dict[str, int]:
-        """How many rows wait in `inbox` and `outbox`, and how many `watches` there are."""
-        return {
-            table.name: await self.db.value(select(func.count()).select_from(table))
-            for table in (tables.inbox, tables.outbox, tables.watches)
-        }
+    async def backlog(self, address: Address | None = None) -> dict[str, int]:
+        """How many rows wait in `inbox` and `outbox`, for one address or all, and how many `watches` there are."""
+        counts = [
+            select(func.count()).select_from(table).where(at(table, address) if address else true())
+            for table in (tables.inbox, tables.outbox)
+        ]
+        counts.append(select(func.count()).select_from(tables.watches))
+        (row,) = await self.db.rows(select(*(count.scalar_subquery() for count in counts)))
+        return dict(zip(("inbox", "outbox", "watches"), row, strict=True))
 
     async def describe_database(self) -> str:
         """One real query; raises `StoreDown`."""

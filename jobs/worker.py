@@ -5,22 +5,23 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import structlog
 
 import research_core
 from jobs import chores
 from jobs.attempt import Attempt
-from jobs.errors import LeaseLost, NoSuchJob, StoreDown
+from jobs.errors import LeaseLost, NoSuchJob
 from jobs.fenced import Saver
 from jobs.job import SERVICE
 from jobs.leases import Leases, suspicion
-from jobs.loops import cancel, forever
+from jobs.loops import cancel, clean_up, forever
 from jobs.queue import Queue
 from jobs.store import Store
 from jobs.wakeups import Bell
 from jobs.watches import MaySpend
+from research_core.report.model import Report
 
 if TYPE_CHECKING:
     from research_core.toolkit import Toolkit
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 _QUEUE_SEEN = 1000
 _PROGRESS_SECONDS = 0.5
-_SHUTDOWN_SECONDS = 5
 
 
 class Worker:
@@ -38,15 +38,20 @@ class Worker:
         toolkit: "Toolkit",
         *,
         runner: str = SERVICE,
-        research: Callable[..., Awaitable[object]] | None = None,
+        research: Callable[..., Awaitable[Report]] | None = None,
         may_spend: MaySpend | None = None,
+        attended: bool = False,
     ) -> None:
-        """It runs only the jobs tagged `runner`. `research` is called as `research_core.research` is."""
+        """It runs only the jobs tagged `runner`. `research` is called as `research_core.research` is.
+
+        `attended` says that someone follows the jobs that have no address, and answers their questions.
+        """
         self._store = store
         self._toolkit = toolkit
         self._runner = runner
         self._research = research or research_core.research
         self._may_spend = may_spend
+        self._attended = attended
         self._leases = Leases(store, runner)
         self._queue = Queue(store, runner)
         self._saver = Saver(store.db)
@@ -73,8 +78,7 @@ class Worker:
             try:
                 await asyncio.wait(tasks)
             finally:
-                await cancel(tasks)
-                await self._hand_back()
+                await clean_up(self._hand_back(tasks))
 
     @property
     def _room(self) -> int:
@@ -96,7 +100,7 @@ class Worker:
     async def _take(self, id: str) -> None:
         async with self._claiming:
             if self._room > 0 and (job := await self._leases.claim(id, self._room_for_suspects)):
-                attempt = Attempt(self._store, job, self._saver, self._progress_bell)
+                attempt = Attempt(self._store, job, self._saver, self._progress_bell, self._attended)
                 research = partial(self._research, toolkit=self._toolkit)
                 self._attempts[attempt] = asyncio.create_task(attempt.carry_out(research))
                 self._attempts[attempt].add_done_callback(partial(self._ended, attempt))
@@ -134,13 +138,10 @@ class Worker:
         await chores.show_places(self._store, await self._leases.queue(_QUEUE_SEEN))
         await self._store.watches.fire_due(self._runner, self._may_spend)
 
-    async def _hand_back(self) -> None:
+    async def _hand_back(self, loops: list[asyncio.Task[NoReturn]]) -> None:
+        await cancel(loops)
         jobs = [attempt.job for attempt in self._attempts]
         await cancel(self._attempts.values())
-        try:
-            async with asyncio.timeout(_SHUTDOWN_SECONDS):
-                await self._saver.flush()
-                if jobs:
-                    await self._leases.release(jobs)
-        except (StoreDown, TimeoutError):
-            log.warning("jobs not handed back; they resume when their leases lapse", jobs=len(jobs))
+        await self._saver.flush()
+        if jobs:
+            await self._leases.release(jobs)

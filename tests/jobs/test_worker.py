@@ -31,7 +31,7 @@ async def test_a_job_runs_shows_progress_and_is_billed(store, work):
             requester.show(Progress(stage="collecting", usage=budget.usage))
             await until(lambda: posted(store, job, "progressed"))
         context = structlog.contextvars.get_contextvars()
-        await write_report(
+        return await write_report(
             workspace, title=f"{context['job']} {await workspace.file(brief.materials[0].file)}"
         )
 
@@ -85,11 +85,17 @@ async def test_a_question_leaves_time_to_meet_the_deadline(store, work):
     assert (await reaches(store, job, "waiting_on_user")).answer_by == deadline - timedelta(minutes=5)
 
 
-@pytest.mark.parametrize(("late", "delivered"), [("correction", [1]), ("follow_up", [0, 1])])
+@pytest.mark.parametrize(
+    ("late", "delivered"), [("correction", [1]), ("follow_up", [0, 1]), ("wrap_up", [0])]
+)
 async def test_what_is_said_as_the_job_finishes_is_not_dropped(store, work, late, delivered):
     async def research(brief, toolkit, *, workspace, requester):
-        if not (await simple(brief, toolkit, workspace=workspace, requester=requester)).heard:
+        if late == "wrap_up" and await requester.instructions():
+            return (await load_reports(workspace))[-1].model_copy(update={"heard": 1})
+        report = await simple(brief, toolkit, workspace=workspace, requester=requester)
+        if not report.heard:
             await store.jobs.instruct(job.id, Instruction(kind=late))
+        return report
 
     job = await create(store)
     await work(research)
@@ -105,7 +111,7 @@ async def test_a_job_neither_waits_nor_fails_with_unread_input(store, work, endi
             if ending == "fail":
                 raise NothingFound("Nothing.")
             await requester.ask(QUESTION)
-        await write_report(workspace, 1)
+        return await write_report(workspace, 1)
 
     job = await create(store)
     await work(research)
@@ -151,7 +157,7 @@ async def test_an_outage_pauses_says_so_once_and_resumes(store, work):
     async def research(brief, toolkit, *, workspace, requester):
         if failures:
             raise failures.pop()
-        await write_report(workspace)
+        return await write_report(workspace)
 
     job = await create(store)
     await work(research)
@@ -166,8 +172,7 @@ async def test_failures_name_their_cause_and_can_be_retried(store, work):
         if brief.question in errors:
             await workspace.save({"source/s1": "{}"})
             raise errors.pop(brief.question)
-        if brief.question != "nothing":
-            await write_report(workspace)
+        return None if brief.question == "nothing" else await write_report(workspace)
 
     key, bug, nothing = [await create(store, question) for question in ("key", "bug", "nothing")]
     late = await create(store, "late", limits=Limits(deadline=now()))
@@ -188,7 +193,7 @@ async def test_the_queue_is_fair_and_shows_places(store, work):
 
     async def research(brief, toolkit, *, workspace, requester):
         await go.wait()
-        await write_report(workspace)
+        return await write_report(workspace)
 
     jobs = [await create(store, requester=user) for user in ("ann", "ann", "ann", "ann", "bob", "cat")]
     await work(research)
@@ -238,12 +243,18 @@ async def test_only_its_own_runner_takes_a_job_and_nobody_is_asked(store, work):
     assert (await store.jobs.resume_or_create(Brief(question="Why?"), requester="cli")).id != own.id
 
 
+async def test_an_attended_job_waits_although_it_has_no_address(store, work):
+    job = await create(store, address=None)
+    await work(asking, attended=True)
+    await reaches(store, job, "waiting_on_user")
+
+
 async def test_a_watch_runs_once_after_downtime_and_posts_only_changes(store, work):
     changes, allowed = [], [True]
 
     async def research(brief, toolkit, *, workspace, requester):
         requester.show(Progress(stage="collecting"))
-        await write_report(workspace, len(await requester.instructions()), changes=changes)
+        return await write_report(workspace, len(await requester.instructions()), changes=changes)
 
     async def may_spend(user, allowance):
         return allowed[0]

@@ -143,9 +143,10 @@ class PostgresServer(Server):
         return subprocess.run([binary(name), *where, *arguments], check=check, capture_output=True, text=True)
 
     def new_database(self):
+        """In fact an empty schema, which is many times quicker to make and to remove."""
         name = f"footnote_{secrets.token_hex(4)}"
-        self.client("createdb", name)
-        return f"postgres://footnote@127.0.0.1:{self.port}/{name}"
+        self.client("psql", "-X", "-d", "postgres", "-c", f"CREATE SCHEMA {name}")
+        return f"postgres://footnote@127.0.0.1:{self.port}/postgres?search_path={name}"
 
 
 @pytest.fixture(scope="session")
