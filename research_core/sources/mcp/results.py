@@ -66,12 +66,14 @@ def _records(data: Any) -> list[dict[str, Any]] | None:
 
 
 def _from_record(record: dict[str, Any], title: str) -> Document:
-    paragraphs = []
+    name = " ".join(str(record.get("title") or record.get("name") or title).split())[:300]
+    paragraphs = [f"# {name}"]
     for key, value in record.items():
+        if value == name:
+            continue
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         paragraphs.append(text if len(text) > PROSE and isinstance(value, str) else f"{key}: {text}")
-    name = str(record.get("title") or record.get("name") or title)
-    return Document(url="", title=name[:300], text="\n\n".join(paragraphs).encode(errors="replace").decode())
+    return Document(url="", title=name, text="\n\n".join(paragraphs).encode(errors="replace").decode())
 
 
 def _bytes(blob: str) -> bytes:
