@@ -147,12 +147,11 @@ class Courier:
     async def _make(self, file: FileRef) -> tuple[str, bytes, str | None]:
         # Imported here: the renderers are heavy, and most turns need none.
         from research_core.export import export_files
-
         from research_core.report.render import render
 
         job, workspace = await self._store.jobs.require(file.job), self._store.workspace(file.job)
         if file.format == "zip":
-            return f"{job.name}.zip", await asyncio.to_thread(_zipped, await export_files(workspace)), None
+            return f"{job.name}.zip", await asyncio.to_thread(zipped, await export_files(workspace)), None
         report = (await load_reports(workspace))[file.report]
         rendered = await asyncio.to_thread(render, report, file.format, job.brief.style)
         return rendered.name, rendered.content, rendered.notice
@@ -169,9 +168,9 @@ def _reveals(message: object) -> bool:
     )
 
 
-def _zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, bytes]) -> bytes:
     archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as written:
         for path, content in files.items():
-            zipped.writestr(path, content)
+            written.writestr(path, content)
     return archive.getvalue()

@@ -2,7 +2,6 @@
 
 from typing import cast, get_args
 
-
 from bots.conversation import interview, present, sharing, steering
 from bots.conversation.choosing import choose, replied_job, visible_jobs
 from bots.conversation.commands import Command

@@ -46,7 +46,7 @@ class Terminal(Platform):
         self._interactive = os.isatty(self._stdin)
         self._screen = Screen(console or Console(), self._interactive)
         self._folder = folder
-        self._choices: list[Button] = []
+        self.choices: list[Button] = []
         self._words = Words(os.environ.get("LANG", "")[:2])
         self.address = Address(platform=self.name, chat="local")
 
@@ -82,7 +82,7 @@ class Terminal(Platform):
             addressed=True,
             language=self._words.language,
         )
-        if choice := {str(n): button for n, button in enumerate(self._choices, 1)}.get(text):
+        if choice := {str(n): button for n, button in enumerate(self.choices, 1)}.get(text):
             message.text, message.action = "", choice.action
         elif attach := _ATTACH.fullmatch(text):
             path = Path(attach[1] or attach[2] or attach[3]).expanduser()
@@ -101,7 +101,7 @@ class Terminal(Platform):
         message_id = secrets.token_hex(8)
         numbered = _is_a_choice(post)
         if numbered or post.expects_reply:
-            self._choices = post.buttons
+            self.choices = post.buttons
         self._words = Words(guess_language(post.text))
         self._screen.add(message_id, self._screen.message(post.text, post.buttons, numbered))
         return message_id
@@ -114,7 +114,7 @@ class Terminal(Platform):
         if path.suffix == ".md":
             self._screen.add("", self._screen.message(content.decode(), [], numbered=False))
         saved = self._words("terminal_saved", path=path)
-        self._screen.add("", self._screen.message(saved, self._choices, numbered=True))
+        self._screen.add("", self._screen.message(saved, self.choices, numbered=True))
 
     def _save(self, name: Path, content: bytes) -> Path:
         """Beside any file of the same name, never over it."""
