@@ -10,15 +10,15 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from bots.cli.output import inert, read_line, tell
+from bots.console.display import language
 from bots.conversation.words import Words
 from jobs.job import Job
-from research_core.catalogue import guess_language
 from research_core.requester import Question
 from research_core.usage import Usage
 
 
 def words_for(job: Job) -> Words:
-    return Words(job.brief.language or guess_language(job.brief.question))
+    return Words(language(job.brief))
 
 
 def headline(job: Job) -> str:

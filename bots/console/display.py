@@ -4,11 +4,16 @@ from datetime import UTC, datetime
 
 from bots.conversation.words import dollars
 from research_core.brief import Brief
+from research_core.catalogue import guess_language
 from research_core.usage import Usage
 
 
 def state_name(state: str) -> str:
     return "waiting" if state == "waiting_on_user" else state
+
+
+def language(brief: Brief) -> str:
+    return brief.language or guess_language(brief.question)
 
 
 def cost(usage: Usage) -> str:
@@ -32,7 +37,7 @@ def brief_facts(brief: Brief) -> list[tuple[str, str]]:
         "Angles": "\n".join(brief.angles),
         "Scope": brief.scope,
         "Cutoff": str(brief.cutoff or ""),
-        "Shape": " · ".join(str(part) for part in shape if part),
+        "Report": " · ".join(str(part) for part in shape if part),
         "Style": brief.style,
         "Playbooks": ", ".join(brief.playbooks),
         "Material": "\n".join([*brief.docs, *(item.name or item.url or "text" for item in brief.materials)]),
@@ -63,6 +68,7 @@ def ago(moment: datetime) -> str:
     if abs(seconds) >= 7 * 86_400:
         return f"{moment.astimezone(UTC):%Y-%m-%d}"
     for size, unit in ((86_400, "d"), (3_600, "h"), (60, "min")):
-        if count := int(abs(seconds) // size):
+        if abs(seconds) >= size:
+            count = round(abs(seconds) / size)
             return f"{count} {unit} ago" if seconds > 0 else f"in {count} {unit}"
     return "just now"

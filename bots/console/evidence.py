@@ -1,5 +1,6 @@
 """A job's ledger, arranged for its page."""
 
+import string
 from collections import Counter
 from datetime import datetime
 from itertools import pairwise
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from research_core.ledger import Evidence, Ledger, StoredSource
 from research_core.report.model import Report
 
-CONTEXT_CHARS = 160
+CONTEXT_BYTES = 180
+"""Bytes, because they are about as much to read in any script."""
+_WORD_PART = string.ascii_letters + string.digits
 
 
 class Step(NamedTuple):
@@ -37,12 +40,14 @@ class EvidenceView:
     def around(self, evidence: Evidence) -> tuple[str, str]:
         """The stored text just before a quote, and just after it."""
         text = self._ledger.sources[evidence.source].document.text
-        start, end = max(0, evidence.start - CONTEXT_CHARS), evidence.end + CONTEXT_CHARS
+        reach = CONTEXT_BYTES * len(evidence.quote) // (len(evidence.quote.encode(errors="replace")) or 1)
+        start, end = max(0, evidence.start - reach), evidence.end + reach
         before, after = text[start : evidence.start], text[evidence.end : end]
-        return (
-            "…" + before.lstrip() if start else before,
-            after.rstrip() + "…" if end < len(text) else after,
-        )
+        if start:
+            before = "…" + before.lstrip(_WORD_PART).lstrip()
+        if end < len(text):
+            after = after.rstrip(_WORD_PART).rstrip() + "…"
+        return before, after
 
     def marked(self, source: StoredSource) -> list[tuple[str, str]]:
         """A source's whole text as pairs: a stretch that nothing quotes, then one that is quoted."""

@@ -1,5 +1,6 @@
 """Which models, sources, playbooks and caps a process works with."""
 
+import re
 from collections.abc import Sequence
 
 from bots.console.site import InForce
@@ -37,12 +38,11 @@ def _models(settings: ModelSettings) -> list[tuple[str, str]]:
 
 
 def _described(source: Source) -> str:
-    services = ", then ".join(each.name for each in singly([source]) if each is not source)
-    marks = [
-        services and f"Through {services}.",
-        source.kind == "team" and "Private.",
-        source.paid and "Paid.",
-    ]
-    return " ".join(
-        [*(mark for mark in marks if isinstance(mark, str) and mark), source.guide.partition("\n")[0][:300]]
-    )
+    parts = [re.split(r"(?<=\.)\s|\n", source.guide)[0]]  # The rest of a guide is advice to the planner.
+    if (services := singly([source])) != [source]:
+        parts.append(f"Through {', then '.join(service.name for service in services)}.")
+    if source.kind == "team":
+        parts.append("Private.")
+    if source.paid:
+        parts.append("Paid, so a job asks first.")
+    return " ".join(parts)

@@ -31,6 +31,7 @@ templates.filters.update(
     ago=display.ago,
     utc=display.utc,
     dollars=dollars,
+    language=display.language,
     cost=display.cost,
     state_name=display.state_name,
     brief_facts=display.brief_facts,
