@@ -67,6 +67,8 @@ async def _run(script: str, tables: Mapping[str, DataTable], seconds: float) -> 
             await session.feed_run(_BUILD_ROWS, inputs={"columns": columns})
             await session.feed_run(script, print_callback=printed)
     except MontyError as error:
+        if str(error).endswith(f"> {MAX_OUTPUT} bytes"):
+            raise FootnoteError(f"The script printed more than {MAX_OUTPUT:,} bytes.") from None
         frames = error.traceback() if isinstance(error, MontyRuntimeError) else []
         place = f" on line {frames[-1].line}" if frames else ""
         raise FootnoteError(f"The script failed{place}: {one_line(str(error))[:300].rstrip('.')}.") from None

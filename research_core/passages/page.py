@@ -81,7 +81,10 @@ class Page:
         return [range(*ends) for ends in pairwise([*starts, len(self.sentences)]) if ends[0] < ends[1]]
 
     def terms(self, number: int) -> list[str]:
-        return terms_of(self.quote(self.sentences[number].span))
+        """A row's terms include those of its table's header."""
+        sentence = self.sentences[number]
+        terms = terms_of(self.quote(sentence.span))
+        return terms + terms_of(self.quote(sentence.header)) if sentence.header else terms
 
     def with_context(self, number: int) -> range:
         """The sentence, with the one it leans on and the one that limits or completes it."""

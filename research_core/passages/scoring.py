@@ -30,7 +30,7 @@ def score_sentences(
         if n in chunk and len(matched) > 1:
             scores[n] = PAIR * fsum(rarity[a] + rarity[b] for a, b in pairs.intersection(pairwise(terms)))
         for other, weight in enumerate((*reversed(AFTER), OWN, *BEFORE), n - reach):
-            if (held := weights.get(other)) is not None:
+            if (held := weights.get(other)) is not None and (other == n or page.sentences[n].kind != "row"):
                 for term in matched:
                     if held.get(term, 0) < weight:
                         held[term] = weight

@@ -19,9 +19,7 @@ csv.field_size_limit(MAX_CHARACTERS)
 def read_csv(text: str) -> str:
     if stated := re.match(r'"?sep=(.)"?\n', text):
         return _read(text[stated.end() :], stated[1])
-    fits = {delimiter: _fit(_sample(text, delimiter)) for delimiter in DELIMITERS}
-    best = max(fits.values())
-    delimiter = next(delimiter for delimiter, fit in fits.items() if fit >= 0.75 * best)
+    delimiter = max(DELIMITERS, key=lambda delimiter: _fit(_sample(text, delimiter)))
     return _read(text, "\t" if delimiter == "," and _one_column_of_amounts(text) else delimiter)
 
 
@@ -45,9 +43,13 @@ def _sample(text: str, delimiter: str) -> list[Row]:
 
 
 def _fit(rows: list[Row]) -> float:
-    """The share of rows that have the commonest width, of two cells or more."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values()) / len(rows) if widths else 0
+    """The share of rows that have the commonest width, less that of unsplit rows in the midst of those."""
+    widths = [len(row) for row in rows]
+    if max(widths, default=0) < 2:
+        return 0
+    usual, count = Counter(width for width in widths if width > 1).most_common(1)[0]
+    inside = widths[widths.index(usual) : len(widths) - widths[::-1].index(usual)]
+    return max(count - inside.count(1), 1) / len(rows)
 
 
 def _one_column_of_amounts(text: str) -> bool:

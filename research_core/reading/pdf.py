@@ -16,7 +16,7 @@ from research_core.reading.reflow import reflow
 from research_core.reading.works import work_id_on
 
 _DIGITS = re.compile(r"\d(?:(?:\r\n)?[-−]?\d)+")
-_NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\xad\u200b\ufeff\ufffe\uffff]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\xad\u200b\ufeff\uffff]")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _FILE_NAME = re.compile(r"(?i)untitled|^microsoft \w+ - |\.(?:docx?|pdf|dvi|tex|indd|pptx?|qxd)$")
 
@@ -33,7 +33,7 @@ def read_pdf(content: bytes) -> Parsed:
             raise Unreadable("The PDF is encrypted and needs a password; send an unlocked copy.") from None
         raise Unreadable("The PDF is damaged and cannot be opened.") from None
     work_id = work_id_on(pages[0]) if pages else None
-    pages = [reflow(page) for page in _without_margins(pages)]
+    pages = [reflow(page) for page in _without_margins(_unhyphenated(pages))]
     blank = sum(not page for page in pages)
     if not any(map(str.isalpha, "".join(pages))) or blank > 0.9 * len(pages):
         raise Unreadable("The PDF is scanned images with no text; run it through OCR first.")
@@ -74,6 +74,17 @@ def _with_exponent(layer: pdfium.PdfTextPage, digits: re.Match[str]) -> str:
         return digits[0]
     split = next(n for n, sign in enumerate(digits[0]) if not sign.isspace() and raised(digits.start() + n))
     return f"{digits[0][:split].rstrip()}^{digits[0][split:]}"
+
+
+def _unhyphenated(pages: list[str]) -> list[str]:
+    """PDFium marks a hyphen at a line's end with U+FFFE. It stays where it seems to belong to the word."""
+    compounds = {word for page in pages for word in re.findall(r"\b\w++-\w+", page)}
+
+    def joined(found: re.Match[str]) -> str:
+        compound = f"{found[1]}-{found[2]}"
+        return compound if compound in compounds or not found[2][:1].islower() else found[1] + found[2]
+
+    return [re.sub(r"(?<!\w)(\w*+)\ufffe(\w*)", joined, page).replace("\ufffe", "") for page in pages]
 
 
 def _without_margins(pages: list[str]) -> list[str]:

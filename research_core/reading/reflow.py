@@ -8,11 +8,14 @@ from research_core.reading.parsed import one_line
 NARROWEST_WRAP = 30
 WIDEST_WRAP = 160
 FULL_LINE = 0.8
+ROW_FIGURES = 0.25
+"""A line with this share of numbers is taken for a row of a table."""
 
 _OWN_LINE = re.compile(
     r"[-*•●▪◦–] |[•●▪◦\uf0b7|#]|\(?\d{1,3}[.)] |\(?[a-z]\) |\[\d+\] |\d{4}-\d\d-\d\d|\w+: "
 )
 _BULLET = re.compile(r"^(?:[•●▪◦\uf0b7] ?|\* )")
+_FIGURE = re.compile(r"(?<!\S)[-−+$€£(]?\d[\d.,]*(?<![.,])[%)]?(?!\S)")
 _RULE = re.compile(r"([-=~^*_])\1{2,}")
 _ENDS = (".", "!", "?", ":", "。", "！", "？", "：")
 
@@ -43,21 +46,22 @@ def reflow(text: str) -> str:
 
 
 def _wrapped(before: str, line: str, wrap: int) -> bool:
-    if _OWN_LINE.match(line) or before.startswith(("#", "|")) or (_figures(before) and _figures(line)):
-        return False
     width = _width(before)
-    if width > WIDEST_WRAP or width < NARROWEST_WRAP:
+    if _OWN_LINE.match(line) or before.startswith(("#", "|")) or not NARROWEST_WRAP <= width <= WIDEST_WRAP:
         return False
+    above, below = _figures(before), _figures(line)
     if line[0].islower() and not before.endswith(_ENDS):
-        return True
+        return min(above, below) < ROW_FIGURES
+    if above >= ROW_FIGURES or (line[0].isupper() and below >= ROW_FIGURES):
+        return False
     next_word = 2 if _wide(line[0]) else len(line.partition(" ")[0])
-    return width + next_word > FULL_LINE * wrap and not _figures(before)
+    return width + next_word > FULL_LINE * wrap
 
 
-def _figures(line: str) -> bool:
-    """Whether the line looks like a row of a table."""
-    words = line.split()
-    return 3 * sum(word.lstrip("-−+$€£(")[:1].isdigit() for word in words) >= len(words) > 1
+def _figures(line: str) -> float:
+    """The share of its words that are numbers, if there are several."""
+    count = len(_FIGURE.findall(line))
+    return count / (line.count(" ") + 1) if count > 1 else 0
 
 
 def _wide(character: str) -> bool:

@@ -14,13 +14,13 @@ def read_spreadsheet(content: bytes) -> str:
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         for about in book.sheets_metadata:
-            if text := grid_text(_rows(book.get_sheet_by_name(about.name))):
+            if text := grid_text(_rows(book.get_sheet_by_name(about.name, load_merged_cells=True))):
                 hidden = "" if about.visible == SheetVisibleEnum.Visible else " (hidden sheet)"
                 parts.append(f"## {about.name}{hidden}\n\n{text}")
     except PasswordError:
         raise Unreadable("The workbook is encrypted and needs a password; send an unlocked copy.") from None
-    except CalamineError:
-        raise Unreadable("The workbook is damaged and cannot be opened.") from None
+    except CalamineError as error:
+        raise Unreadable(f"The workbook is damaged or too large ({str(error)[:120]}).") from None
     return "\n\n".join(parts)
 
 

@@ -18,10 +18,12 @@ def read_html(markup: str, url: str) -> Parsed:
     root = _tree(markup)
     parsed, base, signs = describe(root, url), root.find(".//base[@href]"), signs_of(root, markup)
     everything, page = flatten(root)
-    blocks = main_blocks(everything, page)
+    blocks, link_lists = main_blocks(everything, page)
     teaser = check_page(parsed["title"], blocks, everything, signs)
     parsed["text"] = join(blocks)
-    parsed["links"] = useful_links(_links(blocks), url, "" if base is None else base.get("href", ""))
+    parsed["links"] = useful_links(
+        _links(blocks + link_lists), url, "" if base is None else base.get("href", "")
+    )
     parsed["abstract_only"] = teaser or (
         parsed["abstract_only"] and len(parsed["text"]) < LONGEST_ABSTRACT_PAGE
     )

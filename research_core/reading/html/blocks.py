@@ -134,7 +134,7 @@ class _Writer:
 
     def _inline(self, element: Element, box: Box) -> None:
         tag = element.tag
-        role = role_of(element) if element.attrib else ""
+        role = role_of(element)
         if role == "hidden":
             return
         if tag in ("sup", "sub"):

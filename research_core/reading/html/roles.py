@@ -38,12 +38,14 @@ _LABEL = re.compile(r"(?:tag|category|has|with|no|is)-")
 
 
 def role_of(element: Element) -> Role:
+    if not element.keys():
+        return "furniture" if element.tag in _FURNITURE_TAGS else ""
     get = element.get
-    if get("hidden") is not None or _HIDDEN_STYLE.search(get("style", "")):
-        return "hidden"
     tag, role = element.tag, get("role")
-    if role == "note" or (role or "").startswith("doc-foot"):
+    if role in ("note", "tabpanel") or (role or "").startswith("doc-foot"):
         return ""
+    if get("hidden") not in (None, "until-found") or _HIDDEN_STYLE.search(get("style", "")):
+        return "hidden"
     if tag in _FURNITURE_TAGS or role in _FURNITURE_ROLES:
         return "" if "footnote" in get("class", "") else "furniture"
     if get("itemprop") == "articleBody":

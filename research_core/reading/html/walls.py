@@ -18,6 +18,7 @@ FEWEST_CHARACTERS = 60
 SHORTEST_ARTICLE = 250
 SHORTEST_DEMAND = 20
 MENU_LINKS = 10
+PORTAL_LINKS = 80
 
 _CAUSES = {
     "login": "The page is behind a login or paywall.",
@@ -51,6 +52,7 @@ def check_page(title: str, main: list[Block], everything: list[Block], signs: Si
     own = sum(block.size - block.linked for block in main if block.kind != "heading")
     if own > LONGEST_WALL:
         return False
+    links = sum(len(block.links) for block in everything)
     empty = own < FEWEST_CHARACTERS
     said, rest = _wall_talk([block for block in (everything if empty else main) if not block.is_link])
     if rest < SHORTEST_ARTICLE:
@@ -58,12 +60,12 @@ def check_page(title: str, main: list[Block], everything: list[Block], signs: Si
         for kind, phrases in _phrases().items():
             if (found := phrases.search(name)) and len(found[0]) > len(name) / 2:
                 said[kind] += SHORTEST_ARTICLE
-        if signs.paid or signs.password or said["login"] > SHORTEST_DEMAND:
+        if signs.paid or (signs.password and links < PORTAL_LINKS) or said["login"] > SHORTEST_DEMAND:
             said["login"] += rest + 1
     if said.total() > rest:
         kind = "robot" if said["robot"] else said.most_common()[0][0]
         raise (NeedsLogin if kind == "login" else Unreadable)(_CAUSES[kind])
-    if empty and sum(len(block.links) for block in everything) >= MENU_LINKS:
+    if empty and links >= MENU_LINKS:
         raise Unreadable("The page is only a menu or a list of links.")
     if empty and signs.scripts:
         raise Unreadable(_CAUSES["script"])
