@@ -81,7 +81,7 @@ class Bot:
             await asyncio.sleep(0.05)
 
     async def _has_backlog(self, address: Address) -> bool:
-        backlog = await self._store.backlog()
+        backlog = await self._store.backlog(address)
         return bool(backlog["inbox"] or backlog["outbox"])
 
     async def _has_work(self, address: Address) -> bool:

@@ -8,7 +8,12 @@ from bots.conversation.turn import Declined, Turn
 from bots.conversation.words import button, clip
 from jobs.job import Job
 
+LISTED = 10
 _MOST_CHOICES = 6
+
+
+def any_job(job: Job) -> bool:
+    return True
 
 
 async def visible_jobs(turn: Turn) -> list[Job]:
@@ -24,8 +29,7 @@ async def named_job(turn: Turn, name: str) -> Job | None:
         return None
     same_chat = (job.address.platform, job.address.chat) == (turn.address.platform, turn.address.chat)
     own = job.requester == turn.user
-    # A button in this chat carries the job's id, which nobody can guess; a name can be guessed.
-    tapped = turn.message.action is not None and same_chat
+    tapped = name == job.id and same_chat  # A button carries the id; a name could be guessed.
     return (
         job
         if job.address == turn.address or tapped or (own and (same_chat or turn.message.private))

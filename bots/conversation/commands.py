@@ -42,7 +42,8 @@ def parse(text: str) -> Command | None:
     """None for an ordinary message. A slash makes a known command of it, whatever follows."""
     text = text.strip()
     if slashed := re.match(r"/([^\W\d]+)(?:@\w+)?(?=\s|$)", text):
-        text = slashed[1].replace("_", " ") + text[slashed.end() :]
+        name = "help" if slashed[1] == "start" else slashed[1]  # Telegram's first message.
+        text = name.replace("_", " ") + text[slashed.end() :]
     for pattern, name in _phrases():
         if (found := pattern.match(text)) and (
             command := _complete(name, text[found.end() :], bool(slashed))

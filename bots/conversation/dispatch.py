@@ -3,7 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from bots.conversation import interview, job_commands, materials, routing, steering
+from bots.conversation import (
+    interview,
+    job_commands,
+    materials,
+    report_commands,
+    routing,
+    steering,
+    watch_commands,
+)
 from bots.conversation.choosing import named_job, replied_job, visible_jobs
 from bots.conversation.commands import Command, from_action, parse
 from bots.conversation.settings import MAX_MESSAGE_CHARS
@@ -159,17 +167,17 @@ _HANDLERS: dict[str, Handler] = {
     "stop": job_commands.stop,
     "wrap_up": job_commands.wrap_up,
     "retry": job_commands.retry,
-    "digest": job_commands.digest,
-    "source": job_commands.source,
-    "share": job_commands.share,
-    "format": job_commands.format,
-    "export": job_commands.export,
+    "digest": report_commands.digest,
+    "source": report_commands.source,
+    "share": report_commands.share,
+    "format": report_commands.format,
+    "export": report_commands.export,
     "delete": job_commands.delete,
     "deeper": job_commands.deeper,
     "answer": job_commands.answer,
     "jobs": job_commands.jobs,
-    "watch": job_commands.watch,
-    "watches": job_commands.watches,
-    "unwatch": job_commands.unwatch,
-    "review": job_commands.review,
+    "watch": watch_commands.watch,
+    "watches": watch_commands.watches,
+    "unwatch": watch_commands.unwatch,
+    "review": report_commands.review,
 }

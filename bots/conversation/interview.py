@@ -109,7 +109,7 @@ async def confirm(turn: Turn, draft: Draft) -> None:
     """`go` before there is a brief asks for it. A brief that lacks the last correction is never started."""
     turn.require(draft.user)
     if draft.brief and not draft.unread:
-        await _start(turn, draft, draft.brief)
+        await _start(turn, draft, draft.brief.model_copy(update={"limits": draft.cap or draft.brief.limits}))
     elif draft.said:
         await _go_on(turn, draft.model_copy(deep=True), final=True)
     else:
@@ -133,6 +133,7 @@ async def drop(turn: Turn, draft: Draft) -> None:
 async def show_brief(turn: Turn, draft: Draft, brief: Brief) -> None:
     brief = brief.model_copy(update={"materials": draft.materials})
     text = await _described(turn, draft, brief)
+    draft.cap = (await _limited(turn, draft, brief)).limits
     draft.brief, draft.options, draft.unread = brief, [], False
     draft.revision += 1
     await _keep(turn, draft)

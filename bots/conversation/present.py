@@ -91,7 +91,10 @@ def progress_text(words: Words, name: str, state: str, progress: Progress | None
     headline = words(progress.stage if state == "running" else state)
     if state == "running" and progress.round > 1:
         headline = words("round", stage=words.plain(progress.stage), n=progress.round)
-    facts = [words("counts", pages=progress.pages_read, claims=progress.claims)]
+    pages = (
+        progress.pages_read if progress.usage.tokens else progress.pages_fetched
+    )  # A digest needs no reader.
+    facts = [words("counts", pages=pages, claims=progress.claims)]
     if progress.angles:
         facts.insert(0, f"{words('angles')}: {escape(clip('; '.join(progress.angles), 400))}")
     spent = [words.time(progress.usage.seconds)]

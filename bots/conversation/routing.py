@@ -1,7 +1,6 @@
 """What an ordinary message is for: by what it replies to, then by the open question, or else by asking."""
 
-from datetime import timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
@@ -10,7 +9,7 @@ from bots.conversation.choosing import replied_job
 from bots.conversation.commands import Command, fold
 from bots.conversation.daily import LimitReached
 from bots.conversation.interviewer import PROMPTS
-from bots.conversation.state import Draft, Offer, now
+from bots.conversation.state import Draft, Offer
 from bots.conversation.turn import Declined, Turn, is_thread
 from bots.conversation.words import clip
 from jobs.job import Job
@@ -23,7 +22,6 @@ Kind = Literal[
     "answer", "correction", "material", "progress", "follow_up", "deeper", "new", "aside", "unclear"
 ]
 _MOST_JOBS = 6
-_FRESH = timedelta(minutes=30)
 
 
 class Route(BaseModel):
@@ -58,7 +56,7 @@ async def sorted_by_hand(turn: Turn, offer: Offer, choice: str) -> None:
     assert offer.instruction
     kind, _, name = choice.partition(".")
     job = await turn.store.jobs.get(name) if name else None
-    if kind != "new" and (job is None or job.address != turn.address):
+    if kind not in get_args(Kind) or (kind != "new" and (job is None or job.address != turn.address)):
         raise Declined(turn.words("stale"))
     decided = Route.model_validate({"kind": kind, "job": job.name if job else ""})
     await _act(turn, decided, [job] if job else [], offer.instruction.text, offer.instruction.materials)
@@ -85,11 +83,12 @@ def pick(text: str, options: list[str]) -> str | None:
 
 
 def _interview_comes_first(turn: Turn, draft: Draft, jobs: list[Job]) -> bool:
-    if turn.user != draft.user and not turn.message.addressed:
+    addressed = turn.message.addressed
+    if not (addressed or (turn.user == draft.user and (turn.toolkit.model or is_thread(turn.address)))):
         return False
-    if not jobs or turn.toolkit.model is None:
+    if not jobs or (draft.is_fresh and turn.toolkit.model is None):
         return True
-    return turn.message.addressed and now() - draft.touched < _FRESH and all(job.finished for job in jobs)
+    return addressed and draft.is_fresh and all(job.finished for job in jobs)
 
 
 async def _decide(turn: Turn, jobs: list[Job], replied: Job | None, draft: Draft | None) -> Route:

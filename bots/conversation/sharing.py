@@ -19,6 +19,10 @@ _HELD = TypeAdapter(list[Held])
 async def withholds(store: Store, platform: Platform, address: Address, job: Job) -> bool:
     if not await platform.has_outsiders(address) or await store.values.get(f"job:{job.id}:shared"):
         return False
+    return await is_private(store, job)
+
+
+async def is_private(store: Store, job: Job) -> bool:
     workspace = store.workspace(job.id)
     if any(reference.private for report in await load_reports(workspace) for reference in report.references):
         return True

@@ -6,8 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from research_core.brief import Brief, Material
+from research_core.brief import Brief, Limits, Material
 from research_core.requester import Instruction
+
+_FRESH = timedelta(minutes=30)
 
 
 def new_id() -> str:
@@ -42,6 +44,12 @@ class Draft(BaseModel):
     due_in_minutes: int | None = None
     unread: bool = False
     """The model failed before it took in the last line."""
+    cap: Limits | None = None
+    """What the brief that was shown promised."""
+
+    @property
+    def is_fresh(self) -> bool:
+        return bool(self.lines or self.materials) and now() - self.touched < _FRESH
 
     @property
     def said(self) -> list[str]:
@@ -64,7 +72,7 @@ class Offer(BaseModel):
     @property
     def is_open_to_words(self) -> bool:
         """Later on, an "ok" is probably about something else; the buttons still work."""
-        return now() - self.made < timedelta(minutes=30)
+        return now() - self.made < _FRESH
 
 
 class Conversation(BaseModel):

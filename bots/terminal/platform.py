@@ -107,7 +107,10 @@ class Terminal(Platform):
         return message_id
 
     async def edit(self, to: Address, message_id: str, post: Post) -> None:
-        self._screen.replace(message_id, self._screen.message(post.text, post.buttons, numbered=False))
+        content = self._screen.message(post.text, post.buttons, numbered=False)
+        # Only a running job's progress has buttons; its last state would come out below the report.
+        if post.buttons or self._screen.is_last(message_id):
+            self._screen.replace(message_id, content)
 
     async def upload(self, to: Address, name: str, content: bytes) -> None:
         path = await asyncio.to_thread(self._save, Path(name), content)

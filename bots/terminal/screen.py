@@ -48,7 +48,7 @@ class Screen:
     def replace(self, message_id: str, content: RenderableType) -> None:
         """In place where the message is still the last; otherwise anew, when its first line has changed."""
         lines = self._lines(content)
-        if not (self._live and self._last and self._last[0] == message_id):
+        if not (self._live and self._last and self.is_last(message_id)):
             if self._live or self._headlines.get(message_id) != lines[0]:
                 self.add(message_id, content)
         elif self._last[1] == len(lines):
@@ -57,6 +57,9 @@ class Screen:
         else:
             self._write(f"\r\x1b[{self._last[1]}A{_CLEAR_BELOW}")
             self.add(message_id, content)
+
+    def is_last(self, message_id: str) -> bool:
+        return self._last is not None and self._last[0] == message_id
 
     def prompt(self) -> None:
         self._last = None
