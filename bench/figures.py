@@ -1,9 +1,10 @@
 """How many corrupted figures the by-code check catches, and how many honest sentences it rejects.
 
-python -m bench.figures DATA [--seed N] [--show], where DATA holds articles/gold.jsonl and wice/claims.jsonl.gz.
+python -m bench.figures DATA, where DATA holds articles/gold.jsonl and the claims of wice/ and expertqa/.
 
-Each real sentence cites itself and its two neighbours. The corruptions are found and made by plain patterns
-that share nothing with the checker, and are not screened: a changed number may be one that the evidence has.
+Each real sentence cites itself, and with --neighbours the sentences round it too. The corruptions are made by
+plain patterns that share nothing with the checker. They are not screened: a changed number may be one that
+the evidence also has, and a changed citation, another sentence of the same page, may have the same figures.
 """
 
 import argparse
@@ -82,21 +83,21 @@ RESPELLINGS = [
 ]
 
 
-def passages(data: Path) -> Iterator[list[tuple[str, list[str]]]]:
+def passages(data: Path, reach: int) -> Iterator[list[tuple[str, list[str]]]]:
     """For each page, its sentences that have a number, each with its evidence."""
     for line in (data / "articles/gold.jsonl").read_text(encoding="utf-8").splitlines():
         text = json.loads(line)["text"]
         sentences = [text[start:end] for start, end in split_sentences(text)]
         yield [
-            (sentence, sentences[max(0, at - 1) : at + 2])
+            (sentence, sentences[max(0, at - reach) : at + reach + 1])
             for at, sentence in enumerate(sentences)
             if 30 <= len(sentence) <= 400 and re.search(NUMBER, sentence)
         ]
 
 
-def trials(data: Path, dice: random.Random) -> Iterator[tuple[str, bool, str, list[str]]]:
+def trials(data: Path, reach: int, dice: random.Random) -> Iterator[tuple[str, bool, str, list[str]]]:
     """Kind, whether it should be rejected, sentence and evidence."""
-    for page in passages(data):
+    for page in passages(data, reach):
         for sentence, evidence in dice.sample(page, min(len(page), 12)):
             yield "untouched", False, sentence, evidence
             respelt = sentence
@@ -116,22 +117,34 @@ def trials(data: Path, dice: random.Random) -> Iterator[tuple[str, bool, str, li
                 # The data set's "meta data" lines are the page's title and date, which a job also holds.
                 heading = [text for text in row["sentences"] if text.startswith("(meta data)")]
                 yield "wice", False, row["claim"], [*heading, *(row["sentences"][at] for at in marked)]
+    with gzip.open(data / "expertqa/claims.jsonl.gz", "rt", encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            claim = re.sub(r"\s*\[[\d, ]+\]|^\s*\d+\.\s", "", row["claim"])
+            if row["supported"] and re.search(r"\d", claim):
+                yield "expertqa", False, claim, [passage["text"] for passage in row["evidence"]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--neighbours", type=int, default=0)
     parser.add_argument("--show", action="store_true", help="print each wrong verdict")
     args = parser.parse_args()
     tried: Counter[str] = Counter()
     rejected: Counter[str] = Counter()
-    cases = list(trials(args.data, random.Random(args.seed)))
+    missed: Counter[str] = Counter()
+    cases = list(trials(args.data, args.neighbours, random.Random(args.seed)))
     began = time.process_time()
     for kind, corrupt, sentence, evidence in cases:
         missing = missing_figures(sentence, evidence)
         tried[kind] += 1
         rejected[kind] += bool(missing)
+        if corrupt and not missing:
+            numbers_held = set(re.findall(r"\d+", " ".join(evidence)))
+            missed[
+                "all_numbers_in_evidence" if set(re.findall(r"\d+", sentence)) <= numbers_held else "other"
+            ] += 1
         if args.show and bool(missing) != corrupt:
             print(f"{kind} {missing}: {sentence}\n    {' | '.join(evidence)}")
     kinds = [*CHANGES, "citation"]
@@ -139,6 +152,7 @@ def main() -> None:
     result = {
         "corrupted": corrupted,
         "caught": round(sum(rejected[kind] for kind in kinds) / corrupted, 4),
+        "missed": missed,
         "rejected_of_tried": {kind: [rejected[kind], tried[kind]] for kind in tried},
         "cpu_ms_per_sentence": round(1000 * (time.process_time() - began) / len(cases), 2),
     }

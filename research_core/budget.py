@@ -31,7 +31,7 @@ class LimitSettings(Settings):
     footnote_max_tokens: int = Field(2_000_000, gt=0)
     footnote_max_tool_calls: int = Field(1_000, gt=0)
     footnote_max_rounds: int = Field(4, ge=1, le=4)
-    footnote_max_concurrency: int = Field(32, ge=1)
+    footnote_max_concurrency: int = Field(64, ge=1)
     footnote_max_minutes: float = Field(90, gt=0, allow_inf_nan=False)
 
 

@@ -68,9 +68,11 @@ def _edited(cited: _Cited, report: Report, files: Folder) -> str:
     for sentence in report.sentences():
         citations += [citation for citation in sentence.citations if citation.n in cited.numbers]
         if not sentence.citations and " " in sentence.text:
-            text = text.replace(one_line(sentence.text), "")
+            text = text.replace(one_line(sentence.text).replace("`", ""), "")
     found = faults(Sentence(text=text, citations=citations), files, files.numbered)
-    return f"In report.md, {shortened(cited.text)} was changed after it was checked{''.join(f': {f}' for f in found)}."
+    return (
+        ": ".join([f"In report.md, {shortened(cited.text)} was changed after it was checked", *found]) + "."
+    )
 
 
 def _read(markdown: str, report: Report) -> _Prose:

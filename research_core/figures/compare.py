@@ -1,13 +1,14 @@
 """Whether the evidence has a figure that a sentence states."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
 from research_core.figures.context import Hedge
 from research_core.figures.dates import Date, Day
-from research_core.figures.scan import Number, Reading, scan
+from research_core.figures.scan import Figures, Number, Reading, scan
 from research_core.figures.units import CLOCK, PERCENT, SCALES, UNITS, Unit, mentions
 
 _ABOUT = Fraction(15, 100)
@@ -23,13 +24,14 @@ def missing_figures(sentence: str, evidence: Sequence[str]) -> list[str]:
     stated = scan(sentence)
     if not (stated.numbers or stated.dates):
         return []
-    held = _Evidence(evidence, days_as_numbers=stated.convention == "either" and not stated.dates)
+    held = _Evidence(evidence, stated)
     lacking: list[Date | Number] = [date for date in stated.dates if date.certain and not held.has_date(date)]
     maybe_dates = [date for date in stated.dates if not date.certain and held.has_date(date)]
     for number in stated.numbers:
         in_a_date = any(date.start <= number.start < date.end for date in maybe_dates)
         if not in_a_date and not held.has_number(number):
             lacking.append(number)
+    lacking += held.overused(stated.numbers)
     lacking.sort(key=lambda figure: figure.start)
     return list(dict.fromkeys(sentence[figure.start : figure.end].strip() for figure in lacking))
 
@@ -46,12 +48,14 @@ def sole_value(text: str) -> float | None:
 
 
 class _Evidence:
-    def __init__(self, texts: Sequence[str], *, days_as_numbers: bool) -> None:
+    def __init__(self, texts: Sequence[str], sentence: Figures) -> None:
+        self._in_prose = sentence.convention == "point"
         scans = [scan(text) for text in texts]
         self.days = [day for found in scans for date in found.dates for day in date.readings]
         self.numbers = [number for found in scans for number in found.numbers]
         self.rest = "\n".join(found.rest for found in scans)
         # A sentence in a language whose months we do not know shows a date as bare numbers.
+        days_as_numbers = sentence.convention == "either" and not sentence.dates
         parts = {day.year for day in self.days} | {day.day for day in self.days if days_as_numbers}
         self.numbers += [_bare(str(part)) for part in parts if part]
         self.numbers += [_bare(part) for number in self.numbers for part in _parts(number)]
@@ -60,6 +64,10 @@ class _Evidence:
     def loose_units(self) -> set[Unit]:
         """Those named apart from any number, as in a table's heading."""
         return {unit for unit in UNITS if mentions(self.rest, unit.spellings)}
+
+    @cached_property
+    def all_units(self) -> set[Unit]:
+        return self.loose_units.union(*(number.units for number in self.numbers))
 
     @cached_property
     def loose_scales(self) -> list[int]:
@@ -89,6 +97,20 @@ class _Evidence:
         parts = _parts(stated) if stated.units == [CLOCK] else []
         return bool(parts) and all(self.has_number(_bare(part)) for part in parts)
 
+    def overused(self, stated: list[Number]) -> list[Number]:
+        """Figures repeated where the evidence has another: "from 30 to 30" for "from 10 to 30"."""
+        uses = Counter(number.digits for number in stated) - Counter(held.digits for held in self.numbers)
+        return [
+            number
+            for number in stated
+            if number.digits and uses[number.digits]
+            for held in self.numbers
+            if held.setting == number.setting
+            and held.digits
+            and any(held.setting)
+            and not self._same_number(number, held)
+        ]
+
     def _is_mere_wording(self, stated: Number) -> bool:
         value = stated.readings[0].value
         if value < 2:
@@ -101,14 +123,20 @@ class _Evidence:
     def _same_number(self, stated: Number, held: Number) -> bool:
         if not _same_sign(stated, held) or (stated.period and held.period and stated.period != held.period):
             return False
-        if stated.digits and stated.version and held.digits:
+        if stated.version and held.digits and not any(reading.scaled for reading in held.readings):
             mine, theirs = _components(stated), _components(held)
             is_version = held.version or not held.readings
-            if mine == theirs[: len(mine)] and (is_version or mine == theirs) and held.scale == 1:
+            if mine == theirs[: len(mine)] and (is_version or mine == theirs):
                 return True
-            if len(mine) > 1 and len(theirs) > 1 and held.scale == 1 and not held.units:
+            if len(mine) > 1 and len(theirs) > 1 and not held.units:
                 return _without_zeros(mine) == _without_zeros(theirs)  # 3.10 is not 3.1.
-        hedge = None if stated.like_a_year and not stated.units else stated.hedge
+        if self._in_prose and _lost_its_unit(stated, held):
+            return False
+        # Only a figure that is plainly the same quantity can be what another was rounded from.
+        comparable = (
+            held.units or self.loose_units & {*stated.units} if stated.units else not stated.like_a_year
+        )
+        hedge = stated.hedge if comparable else None
         return any(
             _agree(mine.value, value, hedge, rounded=mine.scaled)
             for mine in stated.readings
@@ -142,7 +170,15 @@ class _Evidence:
             return False
         if unit in self.loose_units:
             return True
-        return unit.kind not in _NEEDS_STATING and all(other.kind != unit.kind for other in self.loose_units)
+        named = self.all_units if held.next_word else self.loose_units
+        return unit.kind not in _NEEDS_STATING and all(other.kind != unit.kind for other in named)
+
+
+def _lost_its_unit(stated: Number, held: Number) -> bool:
+    """Whether $5 or 5% has become a plain 5."""
+    own = held.readings[0].unit if held.readings else None
+    bare = not stated.units and stated.next_word not in ("point", "points", "in")
+    return bare and own is not None and own.kind in ("money", "share") and len(held.units) == 1
 
 
 def _bare(digits: str) -> Number:

@@ -18,10 +18,14 @@ def _just_before(words: str) -> re.Pattern[str]:
 
 
 _ABOUT = (
-    r"about|around|roughly|approximately|approx\.?|some|circa|ca?\.|estimated(?: at)?|close to|nearly|near|almost"
-    r"|etwa|rund|ungefähr|zirka|fast|nahezu|annähernd|около|примерно|приблизительно|порядка|почти"
+    r"about|around|roughly|approximately|approx\.?|some|circa|ca?\.|estimated(?: at)?|close to|nearly"
+    r"|near|almost|etwa|rund|ungefähr|zirka|fast|nahezu|annähernd|около"
+    r"|примерно|приблизительно|порядка|почти"
 )
-_OVER = r"over|more than|above|at least|upwards of|exceed*|mehr als|über|mindestens|gut|более(?: чем)?|больше|свыше"
+_OVER = (
+    r"over|more than|above|at least|upwards of|exceed*|mehr als|über|mindestens|gut"
+    r"|более(?: чем)?|больше|свыше"
+)
 _UNDER = r"under|(?:less|fewer) than|below|up to|weniger als|unter|knapp|менее(?: чем)?|меньше"
 _HEDGES_BEFORE: dict[Hedge, re.Pattern[str]] = {
     "about": _just_before(_words(_ABOUT, "约|近|大概|[~≈]")),
@@ -43,7 +47,8 @@ _FELL = _words(
     "下降|减少|下跌|降低|下滑|萎缩",
 )
 _TREND = re.compile(
-    rf"(?:(?P<rose>{_ROSE})|{_FELL})(?: (?:by|of|um|von|на|в|about|nearly|almost|over|some|etwa|rund|почти)|[了约近]){{0,3}} ?$",
+    rf"(?:(?P<rose>{_ROSE})|{_FELL})"
+    r"(?: (?:by|of|um|von|на|в|about|nearly|almost|over|some|etwa|rund|почти)|[了约近]){0,3} ?$",
     re.IGNORECASE,
 )
 _SHORTFALL = re.compile(

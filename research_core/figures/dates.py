@@ -38,10 +38,11 @@ _FORMS = [
         rf"(?<![\d.])(?P<day>{_DAY})([-/.])(?P<either>{_DAY})\2{_YEAR}",
         rf"(?<![\d./])(?P<day>{_DAY})/(?P<either>{_DAY})/(?P<year>\d\d)(?![\d/])",
         r"(?<![\d-])(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])(?![\d-])(?P<maybe>)",
-        rf"(?:(?P<year>\d{{4}}|{_HAN}{{4}}) ?[年년] ?)?(?<!\d)(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?[月월]"
+        rf"(?:(?P<year>\d{{4}}|{_HAN}{{4}}) ?[年년] ?)?"
+        r"(?<!\d)(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?[月월]"
         rf"(?: ?(?P<day>{_DAY}|{_HAN}{{1,3}}) ?(?:[日号]? ?[至到~–-] ?(?P<last>{_DAY}) ?)?[日号일])?",
-        rf"{_ALONE}(?P<day>{_DAY}){_ORDINAL}\.?(?:{_TO}(?P<last>{_DAY}){_ORDINAL}\.?)?(?: of | de |[ -])?{_MONTH}"
-        rf"(?!\.? {_DAY}{_ORDINAL}, [12])(?:\.?(?:,? | de |-){_YEAR})?",
+        rf"{_ALONE}(?P<day>{_DAY}){_ORDINAL}\.?(?:{_TO}(?P<last>{_DAY}){_ORDINAL}\.?)?"
+        rf"(?: of | de |[ -])?{_MONTH}(?!\.? {_DAY}{_ORDINAL}, [12])(?:\.?(?:,? | de |-){_YEAR})?",
         rf"{_MONTH}\.? (?:the )?(?P<day>{_DAY}){_ORDINAL}{_NOT_A_QUANTITY}"
         rf"(?:{_TO}(?P<last>{_DAY}){_ORDINAL}{_NOT_A_QUANTITY}(?! [a-z]+s\b))?(?:(?:, ?| ){_YEAR})?",
         rf"{_MONTH}\.?(?:,? | of | de |-){_YEAR}",

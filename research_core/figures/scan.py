@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
 
 from research_core.figures import context
 from research_core.figures.dates import Date, find_dates
@@ -28,8 +27,10 @@ _PLAIN = {
 _PLAIN |= {ord(space): ord(" ") for space in "\u00a0\u2009\u202f\u2007"}
 _PLAIN |= {ord("￥"): ord("¥"), ord("‑"): ord("-"), ord("‐"): ord("-"), ord("*"): ord(" ")}
 _NUMBER = re.compile(
-    r"""(?P<clock> (?:[01]?\d|2[0-4]) (?: :[0-5]\d(?![\d:]) (?:\ ?[ap]\.?m\b)? | (?:\.[0-5]\d)?\ ?[ap]\.?m\b ) )
-    | (?: [1-9]\d{0,2} (?P<group>[,.'’_\ ]) \d{3} (?:(?P=group)\d{3}){0,9} (?!\d|(?P=group)(?<!\ )\d) (?:[.,]\d{1,30})?
+    r"""(?P<clock> (?:[01]?\d|2[0-4])
+        (?: :[0-5]\d(?![\d:]) (?:\ ?[ap]\.?m\b)? | (?:\.[0-5]\d)?\ ?[ap]\.?m\b ) )
+    | (?: [1-9]\d{0,2} (?P<group>[,.'’_\ ]) \d{3} (?:(?P=group)\d{3}){0,9}
+          (?!\d|(?P=group)(?<!\ )\d) (?:[.,]\d{1,30})?
         | [1-9]\d?(?:,\d\d){1,4},\d{3}(?!\d)
         | (?P<dotted> \d{1,30}(?:\.\d{1,30}){2,9} )
         | (?<!\d,)\d{1,30},\d{1,30}(?![,.]?\d) | \d{1,60}(?:\.\d{1,30})? | (?<![\w.)\]])\.\d{1,30} )
@@ -44,6 +45,10 @@ _STEM = re.compile(
 _PRODUCT = re.compile(r"(?:\b(?:[a-z]*[A-Z][\w+#]*|version|release|верси\w+) |版本 ?|\bv)$")
 _JOINT = re.compile(r"[多余]? ?(?:-|of |d['’]|de )?")
 _RANGE = re.compile(r" ?(?:[-–—~/,、至到和或]|,? ?(?:to|and|or|bis|und|oder|до|и|или)) ?", re.IGNORECASE)
+_SETTING = 10
+_NEXT_WORD = re.compile(r"[ -]?([\u4e00-\u9fff]|[^\W\d]{1,30})")
+_NO_UNIT = (None,)
+_SCALE_LETTER = re.compile(f"[kmbt]{END}", re.IGNORECASE)
 _SUFFIX = re.compile(f"[A-Za-z]+{END}")
 
 
@@ -72,6 +77,8 @@ class Number:
     hedge: context.Hedge | None = None
     period: Unit | None = None
     next_word: str = ""
+    setting: tuple[str, str] = ("", "")
+    """The characters on each side."""
 
     @property
     def units(self) -> list[Unit]:
@@ -175,11 +182,10 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
     if named and (not units or (named[0].kind == "money" and "$" in text[start:end])):
         meanings = [meaning for meaning in meanings if not meaning[1]] + [(scale, unit) for unit in named]
         end = unit_end
-    if scale == 1 and not units and (letters := _SUFFIX.match(text, bare_end)) and digits:
-        if by_letter := SCALE_LETTERS.get(letters[0].lower()) if len(letters[0]) == 1 else None:
-            after, end = units_at(text, _skip_joint(text, letters.end()))
-            meanings += [(by_letter, unit) for unit in after or [None]]
-            end = end if after else letters.end()
+    if not units and (letter := _SCALE_LETTER.match(text, bare_end)):  # 5m is metres, minutes or millions.
+        after, end = units_at(text, _skip_joint(text, letter.end()))
+        meanings += [(SCALE_LETTERS[letter[0].lower()], unit) for unit in after or _NO_UNIT]
+        end = end if after else letter.end()
     if len(digits) == 4 and text[bare_end:end].strip() in ("年", "год", "года", "году", "г"):
         meanings = [(1, None)]
     readings = [
@@ -187,7 +193,7 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
         for times, unit in meanings or [(scale, None)]
         for value in values
     ]
-    following = re.compile(r"[ -]?([\u4e00-\u9fff]|[^\W\d]+)").match(text, end)
+    following = _NEXT_WORD.match(text, end)
     return Number(
         start,
         end,
@@ -202,6 +208,7 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
         else context.hedge(text, start, end),
         period=context.period(text, end),
         next_word=following[1].lower() if following else "",
+        setting=(text[max(0, start - _SETTING) : start], text[end : end + _SETTING]),
     )
 
 
@@ -222,7 +229,7 @@ def _scale_after(text: str, end: int) -> tuple[int, int]:
 
 def _with_neighbours(text: str, numbers: list[Number]) -> list[Number]:
     """Add the readings that a number takes from the next or last: 5–10 million, $5–10, 2019–20, 1亿2000万."""
-    for index, _ in reversed(list(enumerate(pairwise(numbers)))):
+    for index in reversed(range(len(numbers) - 1)):
         first, second = numbers[index : index + 2]
         if not (first.readings and second.readings) or first.stem or second.stem:
             continue
@@ -239,7 +246,7 @@ def _with_neighbours(text: str, numbers: list[Number]) -> list[Number]:
             borrowed = [Reading(low.value // 100 * 100 + high.value)] if len(second.digits) == 2 else []
         else:
             scale = second.scale if first.scale == 1 and low.value * second.scale <= high.value else 1
-            units = first.units or second.units or [None]
+            units = first.units or second.units or _NO_UNIT
             lent = [Reading(low.value * scale, unit, scale > 1) for unit in units]
             borrowed = [] if second.units else [replace(high, unit=unit) for unit in first.units]
             second = replace(second, hedge=second.hedge or first.hedge)

@@ -10,7 +10,7 @@ LETTER = "A-Za-zÀ-ÖØ-öø-ɏЀ-ӿµμ"
 START, END = f"(?<![{LETTER}])", f"(?:(?<![{LETTER}])|(?![{LETTER}]))"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unit:
     dimension: str
     size: Fraction
@@ -23,7 +23,7 @@ class Unit:
 
 # Dimension, size, spellings. `~` is any ending, and `(?-i:…)` keeps case. Currencies are in capitals.
 _TABLE = r"""
-share 1 %|per[ -]?cent|pct|prozent~|процент~|pour cent|por ciento
+share 1 (?:wt|vol)?%|per[ -]?cent|pct|prozent~|процент~|pour cent|por ciento
 share 1/10 ‰|per mille|promille|промилле
 points 1 (?:percentage|percent|%)[ -]points?|pp|p\.p\.|prozentpunkt~|процентн~ пункт~|п\. ?п\.|个?百分点
 points 1/100 basis points?|(?-i:bps?)|basispunkt~|базисн~ пункт~|个?基点
@@ -74,7 +74,7 @@ length 0.9144 yd|yards?|ярд(?:а|ов)?
 length 1609.344 mi|miles?|meilen?|мил[ьияю]|英里
 area 1 m[²2]|sq\.? ?m|square met[er]~|quadratmeter~|м[²2]|кв\. ?м|квадратн~ метр~|平方米
 area 1e4 ha|he[ck]tar~|га|гектар~|公顷
-area 1e6 km[²2]|sq\.? ?km|square kilomet~|quadratkilometer~|км[²2]|кв\. ?км|квадратн~ километр~|平方(?:公里|千米)
+area 1e6 (?:km|км)[²2]|sq\.? ?km|(?:square |quadrat)kilomet~|кв\. ?км|квадратн~ километр~|平方(?:公里|千米)
 area 0.09290304 sq\.? ?ft|square[ -]f(?:ee|oo)t|平方英尺
 area 4046.8564224 acres?|акр(?:а|ов)?|英亩
 area 2589988.110336 sq\.? ?mi|square[ -]miles?|平方英里
@@ -111,6 +111,7 @@ UNITS = [
     Unit(dimension, Fraction(size), spellings.replace("~", f"[{LETTER}]*"))
     for dimension, size, spellings in (line.split(" ", 2) for line in _TABLE.strip().splitlines())
 ]
+_ANY_UNIT = "|".join(unit.spellings for unit in UNITS)
 PERCENT = UNITS[0]
 CLOCK = Unit("clock", Fraction(1), "")
 
@@ -137,6 +138,8 @@ def spelling(spellings: str) -> re.Pattern[str]:
 
 def units_at(text: str, start: int) -> tuple[list[Unit], int]:
     """Every unit that the longest spelling here can mean, as "pounds" has two, and where it ends."""
+    if not spelling(_ANY_UNIT).match(text, start):
+        return [], start
     found = [(unit, match.end()) for unit in UNITS if (match := spelling(unit.spellings).match(text, start))]
     end = max((end for _, end in found), default=start)
     return [unit for unit, own_end in found if own_end == end], end

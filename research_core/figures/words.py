@@ -7,22 +7,32 @@ from fractions import Fraction
 from research_core.figures.units import END, LETTER, START
 
 _SMALL = [*range(20), *range(20, 100, 10)]
-_ENGLISH = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
-_ENGLISH_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
-thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth fortieth
-fiftieth sixtieth seventieth eightieth ninetieth"""
-_GERMAN = """null ein|eins|eine|einer|einem|einen|erste|ersten zwei|zweite|zweiten drei|dritte|dritten vier fünf
-sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn zwanzig
-dreißig vierzig fünfzig sechzig siebzig achtzig neunzig"""
-_RUSSIAN = """ноль|нуль|нуля один|одна|одно|одного|одной|одну|одним|первый|первая|первое|первом
-два|две|двух|двум|двумя|двое|второй|вторая|второе|втором три|трёх|трех|трём|трем|тремя|трое|третий|третье|третьем
-четыре|четырёх|четырех|четырьмя|четверо пять шесть семь восемь|восьми девять десять одиннадцать двенадцать
-тринадцать четырнадцать пятнадцать шестнадцать семнадцать восемнадцать девятнадцать двадцать тридцать
-сорок|сорока пятьдесят|пятидесяти шестьдесят|шестидесяти семьдесят|семидесяти восемьдесят|восьмидесяти
-девяносто|девяноста"""
-_RUSSIAN_HUNDREDS = """сто|ста двести|двухсот триста|трёхсот|трехсот четыреста|четырёхсот|четырехсот пятьсот|пятисот
-шестьсот|шестисот семьсот|семисот восемьсот|восьмисот девятьсот|девятисот"""
+_ENGLISH = """
+zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+"""
+_ENGLISH_ORDINALS = """
+zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth fortieth fiftieth
+sixtieth seventieth eightieth ninetieth
+"""
+_GERMAN = """
+null ein|eins|eine|einer|einem|einen|erste|ersten zwei|zweite|zweiten drei|dritte|dritten vier fünf sechs
+sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn zwanzig
+dreißig vierzig fünfzig sechzig siebzig achtzig neunzig
+"""
+_RUSSIAN = """
+ноль|нуль|нуля один|одна|одно|одного|одной|одну|одним|первый|первая|первое|первом
+два|две|двух|двум|двумя|двое|второй|вторая|второе|втором
+три|трёх|трех|трём|трем|тремя|трое|третий|третье|третьем четыре|четырёх|четырех|четырьмя|четверо пять шесть
+семь восемь|восьми девять десять одиннадцать двенадцать тринадцать четырнадцать пятнадцать шестнадцать
+семнадцать восемнадцать девятнадцать двадцать тридцать сорок|сорока пятьдесят|пятидесяти
+шестьдесят|шестидесяти семьдесят|семидесяти восемьдесят|восьмидесяти девяносто|девяноста
+"""
+_RUSSIAN_HUNDREDS = """
+сто|ста двести|двухсот триста|трёхсот|трехсот четыреста|четырёхсот|четырехсот пятьсот|пятисот
+шестьсот|шестисот семьсот|семисот восемьсот|восьмисот девятьсот|девятисот
+"""
 
 
 def _table(words: str, values: list[int]) -> dict[str, Fraction]:
@@ -36,8 +46,8 @@ _VALUES |= _table(_RUSSIAN_HUNDREDS, [*range(100, 1000, 100)])
 for _words in (_ENGLISH, _ENGLISH_ORDINALS, _GERMAN):
     _VALUES |= _table(_words, _SMALL)
 _VALUES |= _table(
-    "single|once twice|double|doubled|doubles|both|pair|beide|beiden|doppelt|verdoppelt|вдвое|дважды|оба|обе "
-    "thrice|triple|tripled|втрое|трижды quadrupled",
+    "single|once twice|double|doubled|doubles|both|pair|beide|beiden|doppelt|verdoppelt|вдвое|дважды|оба|обе"
+    " thrice|triple|tripled|втрое|трижды quadrupled",
     [1, 2, 3, 4],
 )
 _VALUES |= dict.fromkeys(("полтора", "полторы", "полутора", "anderthalb", "eineinhalb"), Fraction(3, 2))
@@ -48,7 +58,8 @@ _FACTORS = {
     form: int(value)
     for form, value in _table(
         "dozen|dutzend hundred|hundredth|hundert thousand|tausend|тысяча|тысячи|тысяч|тысячу "
-        "million|millionen|миллион|миллиона|миллионов billion|milliarde|milliarden|миллиард|миллиарда|миллиардов "
+        "million|millionen|миллион|миллиона|миллионов "
+        "billion|milliarde|milliarden|миллиард|миллиарда|миллиардов "
         "trillion|billionen|триллион|триллиона|триллионов",
         [12, 100, 10**3, 10**6, 10**9, 10**12],
     ).items()
@@ -92,7 +103,7 @@ def _parts(word: str) -> list[str]:
 
 
 def _continues(run: list[str], word: str, joint: str) -> bool:
-    """ "Twenty-one" and "a hundred and two" are one number; "one two" and "twenty and one" are not."""
+    """Both "twenty-one" and "a hundred and two" are one number; "one two" and "twenty and one" are not."""
     last = run[-1]
     if len(run) > 20 or word in _FACTORS:
         return len(run) <= 20 and last != word
@@ -120,7 +131,7 @@ def chinese_value(text: str) -> Fraction:
     whole, point, decimals = text.partition("点")
     if point:
         digits = decimals.rstrip("万亿")
-        value = chinese_value(whole) + chinese_value(digits) / 10 ** len(digits)
+        value = chinese_value(whole) + chinese_value(digits) / Fraction(10) ** len(digits)
         return value * chinese_value("一" + decimals[len(digits) :])
     for factor in "亿万千百十":
         high, found, low = text.rpartition(factor)

@@ -44,7 +44,7 @@ class _OllamaLoaded(BaseModel):
 
 
 class _LlamaProperties(BaseModel):
-    context: int = Field(validation_alias=AliasPath("default_generation_settings", "n_ctx"))
+    context: int | None = Field(None, validation_alias=AliasPath("default_generation_settings", "n_ctx"))
     total_slots: int | None = None
 
 
@@ -61,8 +61,8 @@ async def discover(wire: "Wire", settings: ModelSettings, name: str | None) -> S
     if listed and listed.context:
         return Served(name, listed.context, self_hosted=listed.owned_by == "vllm")
     if listed and listed.owned_by == "llamacpp":
-        found = await _ask(wire, f"{root}/props", _LlamaProperties)
-        return Served(name, found and found.context, found and found.total_slots, self_hosted=True)
+        found = await _ask(wire, f"{root}/props", _LlamaProperties) or _LlamaProperties()
+        return Served(name, found.context, found.total_slots, self_hosted=True)
     if loaded := await _ask(wire, f"{root}/api/ps", _OllamaLoaded):
         # Only a loaded model shows the context that Ollama really gave it; an empty request loads it.
         if not _context_in(loaded, name):

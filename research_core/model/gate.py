@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from research_core.model.failures import Failure
 
-_CALM_SECONDS = 10
+_CALM_SECONDS = 3
 _SAME_MOMENT_SECONDS = 1
 
 
@@ -24,11 +24,14 @@ class Gate:
     def limit_to(self, most: int) -> None:
         self._most = self._width = most
 
-    def narrow(self) -> bool:
-        """Call from inside. True when other requests are in flight, which may be all that was wrong."""
+    @property
+    def crowded(self) -> bool:
+        return self._inside > 1
+
+    def narrow(self) -> None:
+        """Called from inside, for a request that was one too many."""
         self._width = max(1, min(self._width, self._inside - 1))
         self._calm_at = asyncio.get_running_loop().time() + _CALM_SECONDS
-        return self._inside > 1
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:

@@ -15,6 +15,7 @@ REASONING_MODELS = re.compile(r"(^|/)(o\d|gpt-([5-9]|oss)|gemini-(2\.5|[3-9]))|d
 _FRAMING_TOKENS = 48
 """What a chat template adds."""
 _MAX_DENSITY = 4.0
+_DENSITY_DECAY = 0.99
 _SHAPE_REQUEST = "Reply with one JSON object and nothing else. It must fit this JSON schema:"
 
 
@@ -27,7 +28,7 @@ class Profile:
     rejected: set[str] = field(default_factory=set)
     max_output: float = math.inf
     density: float = 1.0
-    """The most tokens that the server has counted for each one of ours."""
+    """The most tokens that the server has lately counted for each one of ours."""
 
     def prompt_tokens(self, counted: int) -> int:
         return math.ceil(counted * self.density) + _FRAMING_TOKENS
@@ -60,7 +61,7 @@ class Profile:
         self.reasons |= reply.reasoned or without_thinking(reply.text) != reply.text.strip()
         if reply.tokens and counted > 200:
             seen = (reply.tokens.read - _FRAMING_TOKENS) / counted
-            self.density = min(_MAX_DENSITY, max(self.density, seen))
+            self.density = min(_MAX_DENSITY, max(1.0, seen, self.density * _DENSITY_DECAY))
 
     def learn_from_failure(self, failure: Failure, body: dict[str, Any], room: int) -> bool:
         """Whether the next request will differ in a way that may mend it."""

@@ -37,9 +37,11 @@ class ModelServer:
     async def __aenter__(self) -> Self:
         # The libraries take over a second to load, which searching or start-up can use.
         self._wire = asyncio.create_task(asyncio.to_thread(self._connect))
+        self._prices = asyncio.create_task(asyncio.to_thread(self.usd, 0, 0))
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._prices
         await (await self._wire).close()
 
     def _connect(self) -> "Wire":
@@ -113,8 +115,9 @@ class ModelServer:
             try:
                 yield
             except Failure as failure:
-                if failure.passing and (failure.status in (429, 503) or failure.paid):
-                    failure.crowded = self.gate.narrow() and not failure.paid
+                failure.crowded = failure.status in (429, 503) and self.gate.crowded
+                if failure.crowded or (failure.status is None and failure.paid):
+                    self.gate.narrow()
                 raise
 
     async def send(self, body: dict[str, Any], room: int, on_text: Callable[[str], None] | None) -> Reply:

@@ -75,6 +75,7 @@ There are three ways, and one is best. <- Use a lock, a queue or a pipe.
 It may help in a second way. <- It helps.
 The rate is 0.5. <- rate: .5
 The limit is 1,000,000. <- limit = 1e6
+A takes 5 s and B takes 5 s. <- Both take 5 s. || C takes 7 s.
 It has 7 billion parameters. <- Llama 7B
 """
 # The sentence, its evidence, and what is caught.
@@ -92,6 +93,9 @@ It grew 125%. <- Es wuchs um 12,5 %. => 125%
 It grew 5 percentage points. <- It grew 5%. => 5 percentage points
 It costs €5. <- It costs $5. => €5
 It costs $5. <- 5 people paid $10. => $5
+It has 5 parts. <- It costs $5. => 5
+It took nearly 30 kg. <- It took 30 grams from Ryan, 31. => 30 kg
+It ran from 2004 to 2011, and was sold in 2011. <- It ran from 2004 to 2014, and was sold in 2011. => 2011
 It costs C$5. <- It costs US$5. => C$5
 It costs $20 per year. <- It costs $20/month. => $20
 It is 5 °C. <- It is -5 °C. => 5 °C
@@ -162,65 +166,11 @@ def test_sole_value(cell, value):
     assert sole_value(cell) == value
 
 
-PIECES = [
-    "0",
-    "1",
-    "12",
-    "007",
-    "345",
-    "2020",
-    "٣",
-    ".",
-    ",",
-    ":",
-    "-",
-    "−",
-    "/",
-    "%",
-    "$",
-    "€",
-    "e",
-    "^",
-    "x",
-    "m",
-    "k",
-    "v",
-    "(",
-    ")",
-    "|",
-    "万",
-    "亿",
-    "点",
-    "十",
-    "三",
-    "年",
-    "月",
-    "日",
-    "百分之",
-    "million",
-    "half",
-    "one",
-    "and",
-    "twenty",
-    "hundred",
-    "May",
-    "März",
-    "мая",
-    "about",
-    "over",
-    "fell",
-    "rose",
-    "to",
-    "per",
-    "pm",
-    "GB",
-    "UTF",
-    "млн",
-    "минус",
-    "İ",
-    "ſ",
-]
-texts = st.lists(st.sampled_from([*PIECES, *" " * 15]) | st.text(max_size=2), max_size=14).map("".join)
+PIECES = """0 1 12 007 345 2020 ٣ . , : - − / % $ € e ^ x m k v ( ) | 万 亿 点 十 三 年 月 日 百分之 million
+half one and twenty hundred May März мая about over fell rose to per pm GB UTF млн минус İ ſ"""
+texts = st.lists(st.sampled_from([*PIECES.split(), *" " * 15]) | st.text(max_size=2), max_size=14).map(
+    "".join
+)
 
 
 @settings(derandomize=True, max_examples=600, deadline=None)
