@@ -102,7 +102,7 @@ def main() -> None:
             if words == 3_000 and sys.argv[1:]:
                 (Path(sys.argv[1]) / rendered.name).write_bytes(rendered.content)
     for name, with_figures in (("prose", False), ("figures", True)):
-        for words in (1_200, 3_000):
+        for words in (1_500, 3_000):
             report = make_report(words, with_figures)
             figures[f"words_per_page_{name}_{words}"] = round(word_count(report) / pages_filled(report))
     print(json.dumps(figures))

@@ -4,15 +4,18 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from research_core.errors import FootnoteError
 from research_core.report.elements import Layout
 from research_core.report.model import Report
 
 _MARK = re.compile(r"\[(\d{1,9})\]")
 
 
-class NoFont(FootnoteError):
-    """The file would show boxes in place of some characters."""
+class Unfit(Exception):
+    """The format cannot show this report. `notice` names the label that tells the reader why."""
+
+    def __init__(self, notice: str) -> None:
+        super().__init__(notice)
+        self.notice = notice
 
 
 class Arrived(NamedTuple):

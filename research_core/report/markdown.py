@@ -16,9 +16,11 @@ _MARKUP = re.compile(
 _LIST_NUMBER = re.compile(r"^(\d{1,9})(?=[.)](?: |$))")
 # Readers and chat apps link these even when they are escaped, but never inside a code span.
 _LINKABLE = re.compile(
-    r"""( (?: (?<![a-z0-9+])[a-z][a-z0-9+]{0,30}:// | ://(?=\w) | (?<![a-z0-9])www\. ) [\w\-.~:/?\#@!$&+,;=%]*[\w/]
+    r"""( (?: (?<![a-z0-9+])[a-z][a-z0-9+]{0,30}:// | ://(?=\w) | (?<![a-z0-9])www\. )
+        [\w\-.~:/?\#@!$&+,;=%]*[\w/]
     | (?<![\w.+-])[\w.+-]*@\w(?:[\w.-]*\w)?
-    | (?<![\w.-])(?:[\w-]+\.)+(?:com|org|net|edu|gov|info|io|ai|app|dev|co|me|ly|xyz|cn|ru|uk|de)\b(?:/[\w\-./?=&%]*[\w/])?
+    | (?<![\w.-])(?:[\w-]+\.)+(?:com|org|net|edu|gov|info|io|ai|app|dev|co|me|ly|xyz|cn|ru|uk|de)\b
+        (?:/[\w\-./?=&%]*[\w/])?
     )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
@@ -58,7 +60,7 @@ def chat_summary(report: Report) -> str:
             blocks += [_element(element, linked=True) for element in part.elements]
         return "\n\n".join(blocks)
 
-    blocks = [_bold(layout.title), *_notices(layout)]
+    blocks = [_bold(shorten(layout.title, _CHAT_PASSAGE_CHARS)), *_notices(layout)]
     answer = _opening(report.summary)
     if answer:
         blocks.append(_inline(composer.line(*answer), linked=True))

@@ -8,7 +8,7 @@ import structlog
 
 from research_core.brief import Format
 from research_core.errors import FootnoteError
-from research_core.report.check import NoFont, missing
+from research_core.report.check import Unfit, missing
 from research_core.report.design import Design, load_design
 from research_core.report.layout import Composer
 from research_core.report.model import Report
@@ -34,13 +34,15 @@ def render(report: Report, format: Format, style: str = "") -> Rendered:
     module = import_module(f"research_core.report.formats.{format}")
     try:
         content = module.write(layout, design)
-    except NoFont:
-        return render(report, "html", style)._replace(notice=report.label("no_font"))
-    if lost := missing(report, layout, module.read_back(content)):
+        if missing(report, layout, module.read_back(content)):
+            raise Unfit("incomplete")
+    except Unfit as unfit:
         if format in ("md", "html"):
-            raise FootnoteError(f"The {format} file lacks {len(lost)} of the report's sections or citations.")
-        log.warning("rendered file is incomplete", format=format, lost=len(lost))
-        return render(report, "html", style)._replace(notice=report.label("incomplete"))
+            raise FootnoteError(
+                f"The {format} file lacks some of the report's sections or citations."
+            ) from None
+        log.warning("delivering the web page instead", format=format, reason=unfit.notice)
+        return render(report, "html", style)._replace(notice=report.label(unfit.notice))
     return Rendered(f"{_stem(layout.title, report.version)}.{format}", content, format)
 
 

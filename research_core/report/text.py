@@ -10,6 +10,7 @@ _UNPRINTABLE = re.compile(
 )
 _SPACES = re.compile(r"[^\S\u00a0\u202f]+")
 _FRAGMENT_WORDS = 5
+_FRAGMENT_CHARS = 120
 
 
 def one_line(text: str) -> str:
@@ -57,7 +58,10 @@ def passage_link(link: str, passage: str, page: int | None) -> str:
     words = re.sub(r"^(?:[-#>]+|\d+\.) |[*`]", "", one_line(longest)).split()
     if not words:
         return link
-    ends = (
-        [words] if len(words) <= 2 * _FRAGMENT_WORDS else [words[:_FRAGMENT_WORDS], words[-_FRAGMENT_WORDS:]]
-    )
-    return f"{base}#:~:text=" + ",".join(quote(" ".join(end), safe="").replace("-", "%2D") for end in ends)
+    ends = [" ".join(words)]
+    if len(words) > 2 * _FRAGMENT_WORDS:
+        ends = [" ".join(words[:_FRAGMENT_WORDS]), " ".join(words[-_FRAGMENT_WORDS:])]
+    if sum(map(len, ends)) > _FRAGMENT_CHARS:
+        # Written without spaces: its first clause must do.
+        ends = [re.split(r"(?<=.)[，。；、]", ends[0])[0][:_FRAGMENT_CHARS]]
+    return f"{base}#:~:text=" + ",".join(quote(end, safe="").replace("-", "%2D") for end in ends)

@@ -41,5 +41,5 @@ def pdf_pages(content):
 
 
 def squeezed(text):
-    """Without white space and the invisible marks that steer line breaks; PDFium reads a line's last hyphen as 2."""
-    return "".join(text.split()).translate({0x200B: None, 0x2060: None, 2: "-"})
+    """Without spaces or word joiners. PDFium reads a hyphen that ends a line as U+0002."""
+    return "".join(text.split()).translate({0x2060: None, 2: "-"})

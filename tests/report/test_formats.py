@@ -7,6 +7,7 @@ from pathlib import Path
 
 import docx
 import pytest
+import typst
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
@@ -111,7 +112,7 @@ def test_the_final_check_notices_a_loss(format, module, lose, monkeypatch):
 
     monkeypatch.setattr(module, "write", lossy)
     if format in ("md", "html"):
-        with pytest.raises(FootnoteError, match="lacks 1 of"):
+        with pytest.raises(FootnoteError, match="lacks some of"):
             render(sample(), format)
     else:
         rendered = render(sample(), format)
@@ -121,6 +122,12 @@ def test_the_final_check_notices_a_loss(format, module, lose, monkeypatch):
 def test_text_that_no_font_covers_gives_the_web_page():
     rendered = render(sample().model_copy(update={"title": "Unassigned \U0003fff0"}), "pdf")
     assert (rendered.name, rendered.notice) == ("unassigned.html", sample().label("no_font"))
+
+
+@pytest.mark.parametrize(("language", "format"), [("en", "pdf"), ("ru", "pdf"), ("zh", "html")])
+def test_a_machine_with_no_fonts(language, format, monkeypatch):
+    monkeypatch.setattr(pdf, "_installed_fonts", lambda folder: typst.Fonts(include_system_fonts=False))
+    assert render(sample(language), "pdf").format == format
 
 
 def test_pdf_has_links_page_numbers_and_repeats_table_headers():
@@ -135,7 +142,7 @@ def test_pdf_has_links_page_numbers_and_repeats_table_headers():
 
 
 def test_three_pages_of_words_give_about_three_pages():
-    assert 2.5 < pages_filled(make_report(1200, figures=False)) < 3.6
+    assert 2.5 < pages_filled(make_report(1350, figures=False)) < 3.5
 
 
 def test_pdfs_render_in_threads():

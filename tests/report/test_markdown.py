@@ -105,6 +105,7 @@ def test_other_addresses_are_not_links(url):
     [
         ("A well-known, **bold** R&D claim", "A%20well%2Dknown%2C%20bold%20R%26D%20claim"),
         ("a b c d e f g h i j k", "a%20b%20c%20d%20e,g%20h%20i%20j%20k"),
+        ("电，" + "车" * 2000, "%E7%94%B5"),
         ("| 12 | the longest cell | x |", "the%20longest%20cell"),
     ],
 )

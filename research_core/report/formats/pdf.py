@@ -12,7 +12,7 @@ import typst
 
 from research_core.catalogue import base_language
 from research_core.report import elements as e
-from research_core.report.check import Arrived, NoFont
+from research_core.report.check import Arrived, Unfit
 from research_core.report.design import Design
 
 _TEMPLATE = Path(__file__).parent.parent / "templates" / "report.typ"
@@ -55,9 +55,7 @@ def write(layout: e.Layout, design: Design) -> bytes:
             pdf_standards=["a-2b"],
         )
     except typst.TypstError as error:
-        if "could not be displayed" in error.diagnostic:
-            raise NoFont("No installed font covers the report's text.") from None
-        raise
+        raise Unfit("no_font" if "could not be displayed" in error.diagnostic else "incomplete") from error
     assert isinstance(content, bytes)
     return content
 

@@ -116,11 +116,17 @@ def _draw(deck: Deck, heading: str, element: e.Element) -> None:
         case e.Bars():
             figures.chart(deck, heading, element)
         case e.Sources():
-            lines = [
-                [e.Run(f"{s.mark} "), e.Run(s.title, source=s), e.Run(f"\n{s.details}", "aside")]
-                for s in element.sources
-            ]
-            _text(deck, heading, lines, (18, 14))
+            _text(deck, heading, [*map(_source, element.sources)], (18, 14))
+
+
+def _source(source: e.Source) -> e.Line:
+    """Only the site is linked: LibreOffice cannot wrap a long link."""
+    site, dot, rest = source.details.partition(" · ")
+    return [
+        e.Run(f"{source.mark} {source.title}\n"),
+        e.Run(site, "aside", source),
+        e.Run(dot + rest, "aside"),
+    ]
 
 
 def _finding(deck: Deck, heading: str, place: str, finding: e.Rated) -> None:

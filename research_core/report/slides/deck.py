@@ -36,7 +36,7 @@ _FOOT_SIZE = 10
 class Deck:
     def __init__(self, layout: Layout, design: Design) -> None:
         self.layout = layout
-        self.presentation = theme.new_presentation(design)
+        self.presentation = theme.new_presentation(design, layout.right_to_left)
         self._colours = design.colours()
         self._code_font = theme.fonts(design)["code"]
         self._last_heading = ""
@@ -125,17 +125,18 @@ class Deck:
         frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
         return shape
 
-    def place(self, left: float, top: float, width: float, height: float) -> list[Pt]:
-        return theme.points(
-            theme.SLIDE_WIDTH - left - width if self.layout.right_to_left else left, top, width, height
-        )
+    def place(self, *box: float) -> list[Pt]:
+        return theme.place(self.layout.right_to_left, *box)
+
+    def in_reading_order(self, columns: Iterable[Any]) -> list[Any]:
+        return list(columns)[:: -1 if self.layout.right_to_left else 1]
 
     def paint(self, fill: Any, colour: str) -> None:
         fill.solid()
         if colour in _THEME_COLOURS:
             fill.fore_color.theme_color = _THEME_COLOURS[colour]
         else:
-            fill.fore_color.rgb = RGBColor(*bytes.fromhex(self._colours[colour][1:]))
+            fill.fore_color.rgb = RGBColor.from_string(self._colours[colour][1:])  # type: ignore[no-untyped-call]
 
     def _add_run(
         self, paragraph: Any, text: str, style: str, link: str, size: float, colour: str, bold: bool
@@ -167,12 +168,12 @@ class Deck:
         each = max(220 // len(sources), 24)
         names = "   ".join(f"{source.mark} {shorten(source.title, each)}" for source in sources)
         box = self.textbox(slide, theme.LEFT, theme.FOOT_TOP, theme.FOOT_WIDTH, theme.FOOT_HEIGHT)
-        box.left, box.name, box.text_frame.vertical_anchor = Pt(theme.LEFT), SOURCES_LINE, MSO_ANCHOR.MIDDLE
+        box.name, box.text_frame.vertical_anchor = SOURCES_LINE, MSO_ANCHOR.MIDDLE
         self.fitted(box, [Run(names)], (_FOOT_SIZE,), colour="muted")
 
 
 def _look(run: Run) -> tuple[str, str]:
-    """Slides underline every link, so a source's name is linked and its small number is not."""
+    """Slides underline every link, so a source's site is linked and its small number is not."""
     return run.style, "" if run.style == "cite" else run.link
 
 

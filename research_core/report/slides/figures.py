@@ -54,12 +54,11 @@ def table(deck: Deck, heading: str, grid: e.Grid, key: list[e.Line]) -> None:
         total = header_height + sum(heights[page])
         drawn = slide.shapes.add_table(len(shown), len(widths), *deck.place(LEFT, top, WIDTH, total)).table
         drawn._tbl.tblPr[0].text = _NO_TABLE_STYLE
-        drawn._tbl.tblPr.set("rtl", str(int(deck.layout.right_to_left)))
-        for column, width in zip(drawn.columns, widths, strict=True):
+        for column, width in zip(deck.in_reading_order(drawn.columns), widths, strict=True):
             column.width = Pt(width)
         for y, (row, (cells, height)) in enumerate(zip(drawn.rows, shown, strict=True)):
             row.height = Pt(height)
-            for x, (box, cell) in enumerate(zip(row.cells, cells, strict=True)):
+            for x, (box, cell) in enumerate(zip(deck.in_reading_order(row.cells), cells, strict=True)):
                 sign = bool(grid.hypotheses and x)
                 _style_cell(deck, box, cell.tone if y else "tint", "accent6" if y else "accent1")
                 box.vertical_anchor = MSO_ANCHOR.MIDDLE if sign or not y else MSO_ANCHOR.TOP
@@ -130,9 +129,9 @@ class _ChartData(CategoryChartData):
     """The library's own workbook would make a formula of a label that starts with "="."""
 
     def __init__(self, title: str, bars: list[e.Bar]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.categories = [bar.label for bar in bars]
-        self.add_series(title, [bar.value for bar in bars])
+        self.add_series(title, [bar.value for bar in bars])  # type: ignore[no-untyped-call]
         self._title, self._bars = title, bars
 
     @property

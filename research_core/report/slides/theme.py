@@ -36,13 +36,18 @@ def points(*box: float) -> list[Pt]:
     return [Pt(length) for length in box]
 
 
+def place(mirrored: bool, *box: float) -> list[Pt]:
+    left, top, width, height = box
+    return points(SLIDE_WIDTH - left - width if mirrored else left, top, width, height)
+
+
 def fonts(design: Design) -> dict[str, str]:
     """Slides are read from afar, so they take a serif font only from a design that is serif throughout."""
     stacks = design.fonts(["Arial"], ["Georgia" if design.serif == "all" else "Arial"], ["Consolas"])
     return {use: names[0] for use, names in stacks.items()}
 
 
-def new_presentation(design: Design) -> Any:
+def new_presentation(design: Design, mirrored: bool) -> Any:
     presentation: Any = pptx.Presentation()
     presentation.slide_width, presentation.slide_height = points(SLIDE_WIDTH, SLIDE_HEIGHT)
     presentation.element.sldSz.attrib.pop("type", None)
@@ -63,7 +68,7 @@ def new_presentation(design: Design) -> Any:
     for owner in (master, *presentation.slide_layouts):
         for shape in list(owner.placeholders):
             if box := _BOXES.get(shape.placeholder_format.type.name):
-                shape.left, shape.top, shape.width, shape.height = points(*box)
+                shape.left, shape.top, shape.width, shape.height = place(mirrored, *box)
                 frame = shape.text_frame
                 frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
             else:
@@ -73,6 +78,6 @@ def new_presentation(design: Design) -> Any:
     if logo := design.read_logo():
         _, image = master.part.get_or_add_image_part(io.BytesIO(logo.png))
         height = min(30, 105 / logo.aspect)
-        corner = points(LEFT + WIDTH - height * logo.aspect, TITLE_TOP, height * logo.aspect, height)
+        corner = place(mirrored, LEFT + WIDTH - height * logo.aspect, TITLE_TOP, height * logo.aspect, height)
         master.element.cSld.spTree.add_pic(900, "Logo", "", image, *corner)
     return presentation

@@ -9,24 +9,24 @@
 
 #set document(title: report.title)
 #set text(
-  font: fonts.body, size: if dense { 10.5pt } else { 11.5pt }, fill: c.ink,
+  font: fonts.body, size: if dense { 10pt } else { 10.8pt }, fill: c.ink,
   lang: data.language, dir: if rtl-script { rtl } else { ltr }, top-edge: 0.72em,
 )
-#set par(leading: if dense or rtl-script { 0.95em } else { 0.72em }, spacing: 1.35em, justify: dense)
+#set par(leading: if dense or rtl-script { 0.95em } else { 0.64em }, spacing: if dense or rtl-script { 1.5em } else { 1.15em }, justify: dense)
 #set page(
-  paper: data.page_size, fill: c.paper, margin: (x: 2.6cm, top: 2.4cm, bottom: 2.6cm),
+  paper: data.page_size, fill: c.paper, margin: (x: 2.4cm, top: 2.1cm, bottom: 2.3cm),
   footer: context sans(8pt, fill: c.muted, grid(
     columns: (1fr, auto), report.byline, text(dir: ltr, counter(page).display("1 / 1", both: true)),
   )),
 )
 #set list(marker: text(fill: c.accent)[•], spacing: 1em, body-indent: 0.7em)
 #set enum(spacing: 1em, numbering: n => sans(0.85em, fill: c.accent, weight: "bold")[#n.])
-#show heading: set text(font: fonts.heading, size: 13.5pt, weight: "bold")
-#show heading: set block(above: 26pt, below: 12pt)
+#show heading: set text(font: fonts.heading, size: 13pt, weight: "bold")
+#show heading: set block(above: 22pt, below: 11pt)
 #show raw: set text(font: fonts.code)
 #show table: set par(justify: false, leading: 0.65em)
 // An address or a hash has nowhere to break, and would run off the page.
-#show regex("[!-~]{22,}"): word => word.text.clusters().join(sym.zws)
+#show regex("[!-~]{22,}"): word => word.text.clusters().join(h(0.01pt))
 
 #let linked(address, body) = if address == "" { body } else { link(address, body) }
 #let inline(line) = for run in line {
@@ -48,13 +48,13 @@
   if matrix {
     block(sticky: true, grid(
       columns: (auto, 1fr), column-gutter: 10pt, row-gutter: 0.8em, align: start + top,
-      ..element.hypotheses.map(((name, words)) => (pad(top: 1.4pt, label-text(name)), words)).flatten(),
+      ..element.hypotheses.map(((name, words)) => (pad(top: 1pt, label-text(name)), words)).flatten(),
     ))
   }
   block(above: 16pt, below: if matrix { 12pt } else { 18pt }, sticky: matrix and element.rows.len() < 8, sans(
     if element.header.len() > 5 { 8pt } else { 9pt }, hyphenate: element.header.len() > 5,
     table(
-      columns: element.widths.map(share => share * 1fr), inset: (x: 6pt, y: 7.5pt),
+      columns: element.widths.map(share => share * 1fr), inset: (x: 6pt, y: 6.5pt),
       align: (x, _) => if matrix and x > 0 { center + horizon } else { start },
       stroke: (_, y) => (bottom: if y == 0 { 1pt + c.accent } else { hairline }),
       table.header(..element.header.map(words => table.cell(fill: c.tint, strong(words)))),
@@ -75,8 +75,8 @@
 } else if element.kind == "findings" {
   for (i, finding) in element.findings.enumerate() {
     block(spacing: 0pt, breakable: finding.line.map(run => run.text.len()).sum(default: 0) > 600, grid(
-      columns: (22pt, 1fr, 100pt), inset: (y: 10pt), stroke: (top: hairline), align: (start, start, end),
-      sans(11.5pt, fill: c.accent, weight: "bold", str(i + 1)),
+      columns: (22pt, 1fr, 100pt), inset: (y: 8pt), stroke: (top: hairline), align: (start, start, end),
+      sans(10.8pt, fill: c.accent, weight: "bold", str(i + 1)),
       inline(finding.line),
       pad(top: 1.5pt, pill(finding.tone, finding.confidence)),
     ))
@@ -84,11 +84,11 @@
 } else if element.kind == "grid" {
   element.panels.map(draw-table).join()
 } else if element.kind == "events" {
-  let dot = place(start, dx: if rtl-script { 17pt } else { -17pt }, dy: 1.5pt, circle(radius: 3pt, fill: c.accent))
+  let dot = place(start, dx: if rtl-script { 17pt } else { -17pt }, dy: 1.2pt, circle(radius: 3pt, fill: c.accent))
   set par(justify: false)
   grid(
-    columns: (78pt, 1fr), inset: (x, _) => if x == 1 { (y: 6pt, ..side(14pt)) } else { (top: 7.4pt, bottom: 6pt) },
-    column-gutter: 14pt, align: (end, start), stroke: (x, _) => if x == 1 { side(1.2pt + c.rule) },
+    columns: (78pt, 1fr), inset: (x, _) => if x == 1 { (y: 6pt, ..side(14pt)) } else { (top: 7pt, bottom: 6pt) },
+    column-gutter: 14pt, align: (end, start), stroke: (x, _) => if x == 1 { (left: 1.2pt + c.rule) },
     ..element.events.map(((when, line)) => (label-text(when), dot + inline(line))).flatten(),
   )
 } else if element.kind == "bars" {
@@ -100,7 +100,7 @@
       columns: (
         widest(element.bars.map(bar => bar.label), 130pt), 1fr, widest(element.bars.map(bar => inline(bar.line)), 130pt),
       ),
-      column-gutter: 10pt, row-gutter: 6pt, align: start + horizon,
+      column-gutter: 10pt, row-gutter: 8pt, align: start + horizon,
       ..element.bars.map(bar => (
         bar.label,
         h(bar.start * 99%) + box(width: bar.length * 99% + 0.5pt, height: 12pt, radius: 1pt, fill: c.accent),
@@ -111,14 +111,17 @@
 } else if element.kind == "quote" and element.code {
   set par(justify: false)
   panel(c.tint, grid(
-    columns: (1fr, auto), align: (left, bottom), text(dir: ltr, raw(element.text, block: true)), inline(element.marks),
+    columns: (1fr, auto), column-gutter: 8pt, align: (left, bottom), text(dir: ltr, raw(element.text, block: true)), inline(element.marks),
   ))
 } else if element.kind == "quote" {
-  block(stroke: side(2pt + c.rule), inset: (y: 3pt, ..side(12pt)), element.text + inline(element.marks))
+  // A quote keeps its own language, which may run the other way.
+  let letter = element.text.find(regex("\\p{L}"))
+  set text(dir: if letter != none and letter.contains(regex("[\\p{Arabic}\\p{Hebrew}]")) { rtl } else { ltr })
+  block(width: 100%, stroke: side(2pt + c.rule), inset: (y: 3pt, ..side(12pt)), element.text + inline(element.marks))
 } else if element.kind == "sources" {
   set par(justify: false, leading: 0.7em)
   for source in element.sources {
-    block(spacing: 11pt, breakable: source.title.len() > 600, sans(9pt, grid(
+    block(spacing: 9pt, breakable: source.title.len() > 600, sans(9pt, grid(
       columns: (26pt, 1fr),
       box(text(fill: c.muted, dir: ltr, "[" + str(source.n) + "]")),
       linked(source.link, text(fill: if source.link == "" { c.ink } else { c.accent }, source.title))
