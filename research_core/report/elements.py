@@ -87,6 +87,8 @@ class Grid:
     """Each column's share of the whole."""
     hypotheses: list[tuple[str, str]] = field(default_factory=list)
     legend: list[Cell] = field(default_factory=list)
+    passage: "Quote | None" = None
+    """The source's own text, when the table is quoted."""
     kind: Literal["grid"] = "grid"
 
     def panels(self, most_columns: int) -> list["Grid"]:

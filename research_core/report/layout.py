@@ -3,12 +3,21 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from research_core.catalogue import base_language
 from research_core.report import elements as e
 from research_core.report import model as m
-from research_core.report.text import columns, many_lines, one_line, passage_link, web_link
+from research_core.report.text import (
+    columns,
+    many_lines,
+    one_line,
+    paragraphs,
+    passage_link,
+    table_cells,
+    web_link,
+)
 
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 _UNSPACED = {"zh", "ja"}
@@ -147,8 +156,18 @@ class Composer:
             case m.Matrix():
                 return self._matrix(block)
             case m.Verbatim():
-                text = (many_lines if block.code else one_line)(block.passage.text)
-                return e.Quote(text, self._marks(block.passage), block.code)
+                return self._passage(block)
+
+    def _passage(self, block: m.Verbatim) -> e.Quote | e.Grid:
+        text = (many_lines if block.code else paragraphs)(block.passage.text)
+        quote = e.Quote(text, self._marks(block.passage), block.code)
+        header, *rows = table_cells(text) or [[]]
+        if not rows:
+            return quote
+        cells = [[e.Cell([e.Run(cell)]) for cell in row] for row in rows]
+        for row in cells:
+            row[-1].line += quote.marks
+        return replace(_grid(header, cells), passage=quote)
 
     def _bars(self, chart: m.Chart) -> e.Bars:
         values = [point.value if math.isfinite(point.value) else 0.0 for point in chart.points]

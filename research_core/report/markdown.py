@@ -74,7 +74,8 @@ def chat_summary(report: Report) -> str:
             items = e.Items([*map(composer.line, chosen)])
             blocks += [_bold(composer.word(key) + more), _element(items, linked=True)]
     if not answer and not findings:
-        quotes = [item for part in layout.parts for item in part.elements if isinstance(item, e.Quote)]
+        shown = (x.passage if isinstance(x, e.Grid) else x for part in layout.parts for x in part.elements)
+        quotes = [item for item in shown if isinstance(item, e.Quote)]
         for quote in quotes[:_CHAT_ITEMS]:
             short = e.Quote(shorten(quote.text, _CHAT_PASSAGE_CHARS), quote.marks, quote.code)
             blocks.append(_element(short, linked=True))
@@ -130,6 +131,8 @@ def _element(element: e.Element, linked: bool = False) -> str:
             return _list([*map(inline, element.lines)], element.ordered)
         case e.Findings():
             return _list([f"{inline(f.line)} — *{escape(f.confidence)}*" for f in element.findings], True)
+        case e.Grid(passage=e.Quote() as passage):
+            return _element(passage, linked)
         case e.Grid():
             key = _list([f"{_bold(name)}: {escape(text)}" for name, text in element.hypotheses])
             grid = table(element.header, [[cell.line for cell in row] for row in element.rows])
@@ -144,7 +147,7 @@ def _element(element: e.Element, linked: bool = False) -> str:
             fence = _fence(element.text, 3)
             return f"{fence}\n{element.text}\n{fence}\n{inline(element.marks)}".rstrip()
         case e.Quote():
-            return f"> {inline(element.line)}"
+            return f"> {inline([e.Run(one_line(element.text)), *element.marks])}"
         case e.Sources():
             return "\n\n".join(map(_source, element.sources))
 

@@ -21,6 +21,26 @@ def many_lines(text: str) -> str:
     return "\n".join(_UNPRINTABLE.sub("", text).expandtabs(4).splitlines()).strip("\n")
 
 
+def paragraphs(text: str) -> str:
+    """Keeps the line breaks that mean something: round paragraphs, list items and table rows, and in code."""
+    lines: list[str] = []
+    for i, piece in enumerate(re.split(r"(?ms)(^```.*?^```$)", many_lines(text))):
+        lines += [piece] if i % 2 else map(one_line, re.split(r"\n(?=\n|[-*•|] |\d{1,3}\. )", piece))
+    return "\n".join(filter(None, lines))
+
+
+def table_cells(text: str) -> list[list[str]]:
+    """The cells of a passage that is a stored table and nothing else."""
+    rows = [re.split(r"(?<!\\)\|", one_line(row)) for row in text.splitlines()]
+    if any(len(row) < 3 or row[0] or row[-1] for row in rows):
+        return []
+    return [
+        [cell.strip().replace("\\|", "|") for cell in row[1:-1]]
+        for row in rows
+        if set("".join(row)) - set("-: ")
+    ]
+
+
 def columns(text: str) -> int:
     """Its length, with each Chinese, Japanese or Korean character counted twice."""
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)

@@ -119,6 +119,27 @@ def test_the_final_check_notices_a_loss(format, module, lose, monkeypatch):
         assert (rendered.format, rendered.notice) == ("html", sample().label("incomplete"))
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_digest_keeps_the_shape_of_its_passages(format):
+    report = sample().model_copy(update={"kind": "digest", "summary": [], "findings": []})
+    cited = report.sections[0].blocks[0].sentences[0]
+    table, items = "| Key | Size |\n| --- | --- |\n| ink | 12 |", "It needs\ntwo things:\n- oil\n- air"
+    passages = [
+        m.Verbatim(passage=cited.model_copy(update={"text": text}), code=text == table)
+        for text in (table, items)
+    ]
+    report.sections = [m.Section(heading="Passages", blocks=passages)]
+    rendered = render(report, format)
+    assert rendered.format == format
+    text = visible_text(rendered)
+    if format == "md":
+        assert table in text
+    else:
+        assert "KeySizeink12[1][2]" in squeezed(text)
+    if format in ("html", "pdf"):
+        assert "It needs two things:\n- oil\n- air" in text.replace("\r", "")
+
+
 def test_text_that_no_font_covers_gives_the_web_page():
     rendered = render(sample().model_copy(update={"title": "Unassigned \U0003fff0"}), "pdf")
     assert (rendered.name, rendered.notice) == ("unassigned.html", sample().label("no_font"))

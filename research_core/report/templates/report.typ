@@ -26,7 +26,7 @@
 #show raw: set text(font: fonts.code)
 #show table: set par(justify: false, leading: 0.65em)
 // An address or a hash has nowhere to break, and would run off the page.
-#show regex("[!-~]{22,}"): word => word.text.clusters().join(h(0.01pt))
+#show regex("[!-~]{22,}"): word => word.text.matches(regex(".{1,12}?[/_.-]|.{1,8}")).map(piece => piece.text).join(h(0.01pt))
 
 #let linked(address, body) = if address == "" { body } else { link(address, body) }
 #let inline(line) = for run in line {
@@ -110,6 +110,7 @@
   }))
 } else if element.kind == "quote" and element.code {
   set par(justify: false)
+  set block(breakable: element.text.len() > 600)
   panel(c.tint, grid(
     columns: (1fr, auto), column-gutter: 8pt, align: (left, bottom), text(dir: ltr, raw(element.text, block: true)), inline(element.marks),
   ))
