@@ -4,7 +4,7 @@ python -m bench.figures DATA, where DATA holds articles/gold.jsonl and the claim
 
 Each real sentence cites itself, and with --neighbours the sentences round it too. The corruptions are made by
 plain patterns that share nothing with the checker. They are not screened: a changed number may be one that
-the evidence also has, and a changed citation, another sentence of the same page, may have the same figures.
+the evidence also has, and a changed citation, always to a sentence with numbers, may have the same figures.
 """
 
 import argparse
@@ -97,7 +97,8 @@ def passages(data: Path, reach: int) -> Iterator[list[tuple[str, list[str]]]]:
 
 def trials(data: Path, reach: int, dice: random.Random) -> Iterator[tuple[str, bool, str, list[str]]]:
     """Kind, whether it should be rejected, sentence and evidence."""
-    for page in passages(data, reach):
+    pages = [page for page in passages(data, reach) if page]
+    for page in pages:
         for sentence, evidence in dice.sample(page, min(len(page), 12)):
             yield "untouched", False, sentence, evidence
             respelt = sentence
@@ -109,7 +110,9 @@ def trials(data: Path, reach: int, dice: random.Random) -> Iterator[tuple[str, b
                 if changed := change(sentence, dice):
                     yield kind, True, changed, evidence
             if elsewhere := [other for _, other in page if sentence not in other]:
-                yield "citation", True, sentence, dice.choice(elsewhere)
+                yield "citation_same_page", True, sentence, dice.choice(elsewhere)
+            other_page = dice.choice([other for other in pages if other is not page])
+            yield "citation_other_page", True, sentence, dice.choice(other_page)[1]
     with gzip.open(data / "wice/claims.jsonl.gz", "rt", encoding="utf-8") as lines:
         for row in map(json.loads, lines):
             if row["label"] == "supported":
@@ -147,7 +150,7 @@ def main() -> None:
             ] += 1
         if args.show and bool(missing) != corrupt:
             print(f"{kind} {missing}: {sentence}\n    {' | '.join(evidence)}")
-    kinds = [*CHANGES, "citation"]
+    kinds = [*CHANGES, "citation_same_page", "citation_other_page"]
     corrupted = sum(tried[kind] for kind in kinds)
     result = {
         "corrupted": corrupted,

@@ -10,25 +10,25 @@ _CHARACTERS_PER_WORD = 1.6
 
 
 def _byte_weight(byte: int) -> int:
-    """Twentieths of a token. A non-ASCII character is weighed by its first byte, which tells its script."""
+    """Fortieths of a token. A non-ASCII character is weighed by its first byte, which tells its script."""
     if byte < 0x80:
         character = chr(byte)
         if character.isalpha():
-            return 4 if character.islower() else 8
-        return 3 if character == " " else 14 if character.isdigit() else 12
+            return 9 if character.islower() else 16
+        return 8 if character == " " else 40 if character.isdigit() else 26
     if byte < 0xC0:
         return 0
     if 0xD0 <= byte <= 0xD3:  # Cyrillic
-        return 8
-    return 16 if byte < 0xE0 else 20 if byte < 0xF0 else 50
+        return 18
+    return 32 if byte < 0xE0 else 40 if byte < 0xF0 else 100
 
 
 _WEIGHTS = bytes(map(_byte_weight, range(256)))
 
 
 def count_tokens(text: str) -> int:
-    """A little more than today's common tokenizers count."""
-    return math.ceil(sum(text.encode(errors="replace").translate(_WEIGHTS)) / 20)
+    """An estimate on the high side: about four letters, or one digit or Chinese character, to a token."""
+    return math.ceil(sum(text.encode(errors="replace").translate(_WEIGHTS)) / 40)
 
 
 def count_words(text: str) -> int:

@@ -99,16 +99,14 @@ class _Evidence:
 
     def overused(self, stated: list[Number]) -> list[Number]:
         """Figures repeated where the evidence has another: "from 30 to 30" for "from 10 to 30"."""
-        uses = Counter(number.digits for number in stated) - Counter(held.digits for held in self.numbers)
+        mine, theirs = (Counter(n.digits for n in numbers if n.digits) for numbers in (stated, self.numbers))
+        displaced = {held.setting for held in self.numbers if theirs[held.digits] > mine[held.digits]}
         return [
             number
             for number in stated
-            if number.digits and uses[number.digits]
-            for held in self.numbers
-            if held.setting == number.setting
-            and held.digits
-            and any(held.setting)
-            and not self._same_number(number, held)
+            if mine[number.digits] > theirs[number.digits] > 0
+            and any(number.setting)
+            and number.setting in displaced
         ]
 
     def _is_mere_wording(self, stated: Number) -> bool:
@@ -170,6 +168,8 @@ class _Evidence:
             return False
         if unit in self.loose_units:
             return True
+        if not held.digits:
+            return False
         named = self.all_units if held.next_word else self.loose_units
         return unit.kind not in _NEEDS_STATING and all(other.kind != unit.kind for other in named)
 

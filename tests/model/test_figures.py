@@ -76,6 +76,7 @@ It may help in a second way. <- It helps.
 The rate is 0.5. <- rate: .5
 The limit is 1,000,000. <- limit = 1e6
 A takes 5 s and B takes 5 s. <- Both take 5 s. || C takes 7 s.
+It holds 1200 rows. <- It holds 1,200 rows. || It holds 500 rows.
 It has 7 billion parameters. <- Llama 7B
 """
 # The sentence, its evidence, and what is caught.
@@ -96,6 +97,7 @@ It costs $5. <- 5 people paid $10. => $5
 It has 5 parts. <- It costs $5. => 5
 It took nearly 30 kg. <- It took 30 grams from Ryan, 31. => 30 kg
 It ran from 2004 to 2011, and was sold in 2011. <- It ran from 2004 to 2014, and was sold in 2011. => 2011
+It took 2 hours. <- Two men came. => 2 hours
 It costs C$5. <- It costs US$5. => C$5
 It costs $20 per year. <- It costs $20/month. => $20
 It is 5 °C. <- It is -5 °C. => 5 °C
