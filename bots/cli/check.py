@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 
-from research_core.audit import audit
-
 from bots.cli.output import inert
+from research_core.audit import audit
 from research_core.errors import FootnoteError
 
 

@@ -56,6 +56,10 @@ async def show(args: Namespace) -> int:
     question, progress = job.question, job.progress
     facts = [
         ("Cause", job.error),
+        (
+            "Note",
+            _is_own(job) and not job.finished and "It runs only while its command does; retry resumes it.",
+        ),
         ("Asks", question and "\n".join([question.text, *(f"- {option}" for option in question.options)])),
         ("Stage", progress and not job.finished and f"{progress.stage}, round {progress.round}"),
         ("By", _by(job) + (f", on {job.address.platform}" if job.address else "")),
@@ -97,7 +101,7 @@ async def cancel(args: Namespace) -> int:
 async def retry(args: Namespace) -> int:
     async with open_store() as store:
         job = await store.jobs.require(args.job)
-        own = job.address is None and job.runner != SERVICE  # No other worker will take it.
+        own = _is_own(job)
         if not await store.jobs.retry(job.id) and (job.finished or not own):
             raise FootnoteError(f"There is nothing to retry: {job.name} is {display.state_name(job.state)}.")
         if not own:
@@ -148,6 +152,11 @@ def _record(job: Job) -> dict[str, object]:
         "usd": job.usd if job.usage.priced else None,
         "error": job.error,
     }
+
+
+def _is_own(job: Job) -> bool:
+    """Begun by `ask` or `mcp`, so no deployment's worker will take it."""
+    return job.address is None and job.runner != SERVICE
 
 
 def _by(job: Job) -> str:

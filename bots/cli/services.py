@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable, Collection, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import structlog
 
@@ -19,6 +19,10 @@ from jobs.settings import JobSettings
 from jobs.store import Store, open_store
 from research_core.errors import FootnoteError
 from research_core.toolkit import Toolkit, open_toolkit
+
+if TYPE_CHECKING:
+    from bots.slack.platform import Slack
+    from bots.telegram.platform import Telegram
 
 log = structlog.get_logger()
 Part = Coroutine[Any, Any, object]
@@ -94,7 +98,9 @@ async def _serve(*, bots: Collection[str] = (), worker: bool = False, web: Names
         toolkit = await stack.enter_async_context(open_toolkit(store.pacer))
         # The web server wants every platform: for its webhook, or for links to its threads.
         names = [name for name, adapter in ADAPTERS.items() if name in bots or (web and adapter.enabled)]
-        platforms = [await stack.enter_async_context(ADAPTERS[name].make(store.pacer)) for name in names]
+        platforms: list[Slack | Telegram] = [
+            await stack.enter_async_context(ADAPTERS[name].make(store.pacer)) for name in names
+        ]
         listening = [platform for platform in platforms if platform.name in bots]
         parts: list[Callable[[], Part]] = []
         webhooks = []

@@ -37,7 +37,7 @@ def brief_facts(brief: Brief) -> list[tuple[str, str]]:
         "Angles": "\n".join(brief.angles),
         "Scope": brief.scope,
         "Cutoff": str(brief.cutoff or ""),
-        "Report": " · ".join(str(part) for part in shape if part),
+        "Output": " · ".join(str(part) for part in shape if part),
         "Style": brief.style,
         "Playbooks": ", ".join(brief.playbooks),
         "Material": "\n".join([*brief.docs, *(item.name or item.url or "text" for item in brief.materials)]),

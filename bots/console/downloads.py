@@ -1,25 +1,25 @@
 """Reports and workspaces as files."""
 
 import asyncio
-import io
-import zipfile
 from typing import get_args
 from urllib.parse import quote
 
-from research_core.export import export_files
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from bots.console.site import Site
+from bots.conversation.delivery import zipped
 from research_core.brief import Format
+from research_core.export import export_files
 from research_core.ledger import load_reports
 from research_core.report.render import Rendered, render
 
 # The report brings its own style and script. The sandbox gives it no origin, so it cannot act as the console.
 REPORT_POLICY = (
     "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox; default-src 'none'; "
-    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; font-src data:; frame-ancestors 'none'"
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; font-src data:; "
+    "frame-ancestors 'none'"
 )
 
 
@@ -38,7 +38,7 @@ async def report_file(site: Site, request: Request) -> Response:
 async def workspace(site: Site, request: Request) -> Response:
     job = await site.job(request)
     files = await export_files(site.store.workspace(job.id))
-    return _attachment(f"{job.name}.zip", await asyncio.to_thread(_zipped, files))
+    return _attachment(f"{job.name}.zip", await asyncio.to_thread(zipped, files))
 
 
 async def _rendered(site: Site, request: Request, format: Format) -> Rendered:
@@ -47,13 +47,6 @@ async def _rendered(site: Site, request: Request, format: Format) -> Rendered:
     if (index := request.path_params["report"]) >= len(reports):
         raise HTTPException(404, "This job has no such report.")
     return await asyncio.to_thread(render, reports[index], format, job.brief.style)
-
-
-def _zipped(files: dict[str, bytes]) -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def _attachment(name: str, content: bytes) -> Response:

@@ -29,6 +29,7 @@ class ConsoleSettings(Settings):
                     file.write(token := secrets.token_urlsafe(24))
         except OSError as error:
             raise FootnoteError(
-                f"The console's token cannot be kept in {path} ({error.strerror}); set FOOTNOTE_CONSOLE_TOKEN."
+                f"The console's token cannot be kept in {path} ({error.strerror}); "
+                "set FOOTNOTE_CONSOLE_TOKEN."
             ) from None
         return token

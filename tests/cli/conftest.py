@@ -12,9 +12,12 @@ from typing import NamedTuple
 
 import pytest
 import structlog
+from anyio.from_thread import start_blocking_portal
 
 from bots.cli import main
 from bots.cli.logs import OUR_PACKAGES
+from tests.standins.model import ModelStandin
+from tests.standins.researcher import Researcher
 from tests.standins.web import Web, article
 
 ROOT = Path(__file__).parents[2]
@@ -30,13 +33,13 @@ PAGES = {
     "/busy": article(
         "When SQLite is busy",
         "Concurrent writers that find the SQLite database locked get the result code SQLITE_BUSY.",
-        "A busy timeout makes a writer sleep and try again until the given number of milliseconds has passed.",
+        "A busy timeout makes a writer sleep and try again until the given time has passed.",
         "Starting with BEGIN IMMEDIATE takes the write lock at once, so a transaction cannot fail half-way.",
     ),
     "/limits": article(
         "Where SQLite fits",
-        "SQLite suits most sites, as concurrent writers seldom hold the lock for more than a few milliseconds.",
-        "Where many writers must work in the same instant, a client and server database handles them better.",
+        "SQLite suits most, as concurrent writers seldom hold the lock for over a few milliseconds.",
+        "Where many writers must work at once, a client and server database handles them better.",
         "An unlimited number of readers may use one database file while a single writer changes it.",
     ),
 }
@@ -69,6 +72,15 @@ def web(setenv):
     with Web(PAGES) as web:
         setenv(web.env)
         yield web
+
+
+@pytest.fixture
+def model(setenv):
+    """A scripted model on a thread of its own, so that a command may run in this one."""
+    standin = ModelStandin(Researcher(), key="right")
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(standin):
+        setenv(standin.env)
+        yield standin
 
 
 @pytest.fixture

@@ -77,50 +77,53 @@ def test_the_jobs_commands(footnote, web, setenv):
     assert footnote("jobs").err == "There are no jobs yet.\n"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
-async def test_a_stopped_job_resumes_and_repeats_no_finished_call(start, setenv, web, stop):
+async def test_a_stopped_job_resumes_and_repeats_no_finished_call(start, web, model):
     async def hang(_):
         await asyncio.Event().wait()
 
-    async with ModelStandin(Researcher(outline=hang)) as model:
-        setenv(model.env)
-        first = await start(*ASK)
-        await until(lambda: any(name_of(request) == "outline" for request in model.requests), timeout=90)
-        stopped = await first.ends(stop)
-        assert stopped.status == (130 if stop == signal.SIGINT else -stop) and "Traceback" not in stopped.err
-        model.respond, fetched = Researcher(), len(web.requests)
-        result = await (await start(*ASK)).ends()
+    for stage, stop, status in (("read", signal.SIGINT, 130), ("outline", signal.SIGKILL, -9)):
+        model.respond = Researcher(**{stage: hang})
+        asking = await start(*ASK)
+        await until(lambda stage=stage: stage in map(name_of, model.requests), timeout=90)
+        stopped = await asking.ends(stop)
+        assert stopped.status == status and "Traceback" not in stopped.err
+        if stage == "read":
+            assert "the same command resumes it" in stopped.reason
+            model.requests[:] = [request for request in model.requests if name_of(request) != "read"]
+    model.respond, fetched = Researcher(), len(web.requests)
+    result = await (await start(*ASK)).ends()
     assert result.status == 0 and "Resuming" in result.err and "Key findings" in result.out
     calls = Counter((name_of(request), request.text) for request in model.requests)
     assert [name for (name, _), times in calls.items() if times > 1] == ["outline"]
     assert len(web.requests) == fetched
 
 
-async def test_a_models_refusal_is_one_sentence_and_the_job_goes_on_once_mended(start, setenv, web):
-    async with ModelStandin(Researcher(ask="Which version?"), key="right") as model:
-        setenv(model.env | {"OPENAI_API_KEY": "hunter2"})
-        result = await (await start(*ASK)).ends()
-        assert "OPENAI_API_KEY" in result.reason and "hunter2" not in result.err
-        setenv(model.env | {"FOOTNOTE_MODEL": "huge"})
-        assert "huge" in (await (await start(*ASK)).ends()).reason
-        setenv({"FOOTNOTE_MODEL": "standin"})
-        result = await (await start(*ASK)).ends()
+def test_a_refusal_is_one_sentence_and_the_job_goes_on_once_mended(footnote, setenv, web, model):
+    model.respond = Researcher(ask="Which version?")
+    setenv({"OPENAI_API_KEY": "hunter2"})
+    result = footnote(*ASK)
+    assert "OPENAI_API_KEY" in result.reason and "hunter2" not in result.err
+    setenv(model.env | {"FOOTNOTE_MODEL": "huge"})
+    assert "huge" in footnote(*ASK).reason
+    setenv({"FOOTNOTE_MODEL": "standin"})
+    result = footnote(*ASK)
     assert result.status == 0 and "Nobody answered “Which version?”" in result.err
+    assert len(footnote("jobs", "list", "--json").out.splitlines()) == 1
 
 
-async def test_an_outage_is_said_and_waited_out(start, setenv, web):
-    async with ModelStandin(lambda _: error(429, retry_after=0.01)) as model:
-        setenv(model.env)
-        asking = await start(*ASK)
-        await asking.hears("Paused")
-        model.respond = Researcher()
-        assert (await asking.ends()).status == 0
+def test_an_outage_is_said_and_waited_out(footnote, web, model, monkeypatch):
+    monkeypatch.setattr("research_core.model.tries.WAITS", ())
+    faults = [error(429, retry_after=1)]
+    model.respond = lambda request: faults.pop() if faults else Researcher()(request)
+    result = footnote(*ASK)
+    assert result.status == 0 and "Paused" in result.err and "Key findings" in result.out
 
 
-async def test_an_unreachable_model_ends_the_command(start, setenv, web):
+def test_an_unreachable_model_ends_the_command(footnote, setenv, web, monkeypatch):
+    monkeypatch.setattr("research_core.model.tries.WAITS", ())
     port = free_port()
-    setenv({"OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1", "FOOTNOTE_WAIT_SECONDS": 0})
-    result = await (await start(*ASK)).ends()
+    setenv({"OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1", "FOOTNOTE_WAIT_SECONDS": 10})
+    result = footnote(*ASK)
     assert result.status == 1 and f"127.0.0.1:{port}" in result.reason
 
 

@@ -11,7 +11,7 @@ from research_core.sources.base import Document
 from research_core.usage import Spend, Usage
 
 ENGLISH = {
-    "question": "Compare how PostgreSQL and SQLite handle concurrent writers, and recommend one for a job queue",
+    "question": "Compare how PostgreSQL and SQLite handle concurrent writers, and pick one for a queue",
     "title": "Write-Ahead Logging",
     "filler": "The log is kept beside the database, and a checkpoint moves its pages back. ",
     "quote": "There can be only one writer at a time, and readers do not block it.",
