@@ -31,6 +31,8 @@ class Attempt(Requester):
     def __init__(self, store: Store, job: Job, saver: Saver, progress_bell: Bell, attended: bool) -> None:
         self.job = job
         self.unsaved: Progress | None = None
+        self.instructed = job.instructed
+        """How many instructions there are, as last seen. The worker keeps it current."""
         self._store = store
         self._attended = attended
         self._workspace = FencedWorkspace(store.workspace(job.id), job, saver)
@@ -42,7 +44,7 @@ class Attempt(Requester):
         self._progress_bell.ring()
 
     async def ask(self, question: Question) -> str:
-        job = await surely(lambda: self._store.jobs.require(self.job.id))
+        job = await self._look()
         if question.id in job.answers:
             return job.answers[question.id]
         hurried = any(later.kind == "wrap_up" for later in (await self._said_so_far())[job.heard :])
@@ -71,12 +73,20 @@ class Attempt(Requester):
     async def save_progress(self) -> None:
         await self._holding(self._store.jobs.show_progress)
 
+    async def _look(self) -> Job:
+        job = await surely(lambda: self._store.jobs.require(self.job.id))
+        self.instructed = job.instructed
+        return job
+
     async def _said_so_far(self) -> list[Instruction]:
         known = self._instructions
+        if len(known) >= self.instructed:
+            return known
         return [*known, *await surely(lambda: self._store.jobs.instructions(self.job.id, len(known)))]
 
     async def _turn(self, research: Callable[..., Awaitable[Report]]) -> bool:
         """Call the research once. False when something was said meanwhile, and it must be called again."""
+        await self._look()
         given = len(await self.instructions())
         try:
             report = await research(self.job.brief, workspace=self._workspace, requester=self)
@@ -95,7 +105,7 @@ class Attempt(Requester):
                 await outcomes.fail(
                     self._store, job, "The research ended without the report that was asked for."
                 )
-            # The returned copy may have heard more than the saved one, such as a `wrap_up` that came too late.
+            # The returned copy may have heard more than the saved one, such as a late `wrap_up`.
             return stuck or await outcomes.deliver(self._store, job, [*saved[:-1], report])
 
         return await surely(lambda: self._holding(deliver))
@@ -123,7 +133,7 @@ class Attempt(Requester):
 
     async def _holding(self, act: Callable[[Job], Awaitable[T]]) -> T:
         """Act on the job, with its newest progress, if the lease is still ours."""
-        async with self._store.jobs.holding(self.job.id) as job:
+        async with self._store.db.unhurried(), self._store.jobs.holding(self.job.id) as job:
             progress = self.unsaved
             if job.fence != self.job.fence:
                 raise LeaseLost

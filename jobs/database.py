@@ -47,6 +47,7 @@ class Database:
         self._reader = self._engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
         self._writer = self._engine()
         self._turn: AbstractAsyncContextManager[None] = asyncio.Lock() if self.file else nullcontext()
+        self._side_door = asyncio.Semaphore(1 if self.file else _CONNECTIONS - 1)
         self._open: dict[asyncio.Task[Any] | None, _Transaction] = {}
         self._failed_at: datetime | None = None
         self.full: DiskFull | None = None
@@ -79,6 +80,13 @@ class Database:
                     topics = self._open.pop(task).topics
         self.full = None
         self.wakeups.ring(topics)
+
+    @asynccontextmanager
+    async def unhurried(self) -> AsyncIterator[None]:
+        """A transaction that nobody is waiting for. A burst of these queues aside, and lets replies pass."""
+        door = nullcontext() if asyncio.current_task() in self._open else self._side_door
+        async with door, self.transaction():
+            yield
 
     def wake(self, *topics: str) -> None:
         """Ring once the open transaction has committed."""

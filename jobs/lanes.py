@@ -158,7 +158,9 @@ class Lanes:
             )
             asyncio.get_running_loop().call_later(wait + 0.01, self._db.wakeups.ring_here, [self._table.name])
             return
-        async with self._db.transaction():
+        if not await self._db.rows(select(self._table.c.id).where(mine)):
+            return  # The work removed it, in its own transaction.
+        async with self._db.unhurried():
             removed = await self._db.write(self._table.delete().where(mine).returning(self._table.c.id))
             if removed and failure:
                 log.error("message given up", cause=str(failure))

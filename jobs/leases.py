@@ -68,9 +68,10 @@ class Leases:
                 )
         return None
 
-    async def still_held(self, held: Collection[Job]) -> set[tuple[str, int]]:
-        rows = await self._db.rows(select(jobs.c.id, jobs.c.fence).where(_leased(held)))
-        return {(row.id, row.fence) for row in rows}
+    async def still_held(self, held: Collection[Job]) -> dict[tuple[str, int], int]:
+        """How many instructions each has, by id and fence."""
+        rows = await self._db.rows(select(jobs.c.id, jobs.c.fence, jobs.c.instructed).where(_leased(held)))
+        return {(row.id, row.fence): row.instructed for row in rows}
 
     async def renew(self, held: Collection[Job]) -> None:
         await self._db.write(jobs.update().where(_locked(held)).values(lease_until=now() + self._db.lease))

@@ -89,6 +89,7 @@ class Jobs(JobListing):
                 instructions.insert().values(job=id, n=job.instructed, instruction=instruction)
             )
             await self._attach(id, instruction.materials)
+            self._db.wake("leases")
             quiet = instruction.kind == "refresh" and (job.finished or job.quiet)
             changes: dict[str, Any] = {"instructed": job.instructed + 1, "quiet": quiet}
             if job.finished:

@@ -94,7 +94,7 @@ class Store:
             await self.db.write(tables.sent.delete().where(in_chat(tables.sent, platform, old)))
 
     async def backlog(self, address: Address | None = None) -> dict[str, int]:
-        """How many rows wait in `inbox` and `outbox`, for one address or all, and how many `watches` there are."""
+        """The sizes of `inbox` and `outbox`, for one address or all, and the number of `watches`."""
         counts = [
             select(func.count()).select_from(table).where(at(table, address) if address else true())
             for table in (tables.inbox, tables.outbox)

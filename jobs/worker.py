@@ -118,8 +118,10 @@ class Worker:
         jobs = [attempt.job for attempt in attempts]
         held = await self._leases.still_held(jobs)
         for attempt, task in attempts.items():
-            if (attempt.job.id, attempt.job.fence) not in held:
+            if (instructed := held.get((attempt.job.id, attempt.job.fence))) is None:
                 task.cancel()
+            else:
+                attempt.instructed = max(attempt.instructed, instructed)
         if time.monotonic() - self._renewed > self._store.db.lease.total_seconds() / 5:
             await self._leases.renew(jobs)
             self._renewed = time.monotonic()

@@ -119,6 +119,22 @@ async def test_a_job_neither_waits_nor_fails_with_unread_input(store, work, endi
     assert not await posted(store, job, "asked", "failed")
 
 
+async def test_a_running_job_hears_an_instruction(store, work):
+    listening = asyncio.Event()
+
+    async def research(brief, toolkit, *, workspace, requester):
+        listening.set()
+        (said,) = await until(requester.instructions)
+        return await write_report(workspace, 1, title=said.text)
+
+    job = await create(store)
+    await work(research)
+    await until(listening.is_set)
+    await store.jobs.instruct(job.id, Instruction(kind="correction", text="Only Europe"))
+    await reaches(store, job, "succeeded")
+    assert await titles(store, job) == ["Only Europe"]
+
+
 async def test_an_instruction_runs_a_finished_job_again_with_its_own_progress_message(store, work):
     job = await create(store)
     await work(simple)
