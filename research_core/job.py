@@ -97,7 +97,8 @@ class Job:
         self.show()
 
     async def heed(self) -> None:
-        if len(await self.requester.instructions()) > self.state.heard:
+        """Instructions on a delivered report wait their turn."""
+        if not self.state.edition.delivered and len(await self.requester.instructions()) > self.state.heard:
             raise Steered
 
     async def consult(

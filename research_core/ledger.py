@@ -178,7 +178,11 @@ class Ledger:
         reputable = bool(grades & {"primary", "secondary"})
         if label == "corroborated":
             return "high" if reputable else "medium"
-        return "medium" if label == "single-source" and reputable else "low"
+        if label != "single-source" or not reputable:
+            return "low"
+        # A note on a source records a study's design or a bias; one study, however primary, settles little.
+        first_hand = "primary" in grades and not self.note_on(claim.evidence[0].source)
+        return "high" if first_hand else "medium"
 
 
 async def load_reports(workspace: Workspace) -> list[Report]:

@@ -3,6 +3,7 @@
 from research_core.brief import Brief
 from research_core.budget import Budget, limits_for
 from research_core.digest import digest
+from research_core.errors import Outage
 from research_core.finder import Finder
 from research_core.job import Job, Steered
 from research_core.ledger import load_reports
@@ -51,6 +52,9 @@ async def research(
                 return await _next_report(job, finder)
             except (Steered, GapsRemain):
                 continue
+    except Outage:
+        await budget.save()  # the time spent waiting for the service counts
+        raise
     finally:
         await finder.close()
 
@@ -94,8 +98,7 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
 
 
 async def _digest(job: Job, finder: Finder) -> Report:
-    if (
-        job.model and not job.state.edition.wrap_up
-    ):  # a model that wrote nothing usable may have searched no better
+    # A model that wrote nothing usable may have searched no better.
+    if job.model and not job.state.edition.wrap_up:
         await finder.gather(finder.general_lookups([job.brief.question]))
     return digest(job, finder.holdings)

@@ -64,7 +64,9 @@ def quoted(evidence: Iterable[Evidence], ledger: Ledger) -> str:
     for piece in evidence:
         document = ledger.sources[piece.source].document
         heading = heading_above(document.text, piece.start)
-        place = heading if document.title in heading else " > ".join(filter(None, (document.title, heading)))
+        path = [name for name in heading.split(" > ") if name not in document.title]
+        host = urlsplit(document.url).hostname
+        place = " > ".join([f"{host}: {document.title}" if host else document.title, *path])
         dated = f"{place}, {document.published}" if document.published else place
         quotes = by_place.setdefault(dated, [])
         if piece.quote not in quotes:

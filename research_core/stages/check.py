@@ -18,7 +18,7 @@ from research_core.writing import markup
 from research_core.writing.draft import Draft, Part, Slot
 from research_core.writing.uncited import given, harmless
 
-SENTENCES_PER_CALL, REPAIR_TOKENS = 16, 900
+SENTENCES_PER_CALL, REPAIR_TOKENS = 20, 900
 Failure = tuple[Slot, str]
 
 
@@ -88,16 +88,16 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
     failures = [(slot, fault) for slot, fault in faults if fault]
     passed = [slot for slot, fault in faults if not fault]
 
-    def statement(slot: Slot) -> Statement:
-        return Statement(
-            slot.sentence.text, views.quoted(_evidence(job, slot.sentence), job.ledger), slot.context
-        )
+    def quotes(slots: list[Slot]) -> dict[str, str]:
+        claims = (job.ledger.claims[each.claim] for slot in slots for each in slot.sentence.citations)
+        return {claim.id: views.quoted(claim.own_evidence, job.ledger) for claim in claims}
 
     async def by_model(batch: list[Slot]) -> list[Failure]:
-        statements = [statement(slot) for slot in batch]
-        result = await judge(
-            job, "check", statements, Verdicts, purpose=views.purpose(job), heading=part.heading
-        )
+        statements = [
+            Statement(slot.sentence.text, ", ".join(quotes([slot])), slot.context) for slot in batch
+        ]
+        context = {"purpose": views.purpose(job), "heading": part.heading, "quotes": quotes(batch)}
+        result = await judge(job, "check", statements, Verdicts, **context)
         found = []
         for n, slot in enumerate(batch):
             verdict = result[1][n] if result else None
@@ -111,7 +111,9 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
         return found
 
     room = await job.room("verifier", ANSWER_TOKENS) - 1000
-    groups = views.batches(passed, lambda slot: str(statement(slot)), SENTENCES_PER_CALL, room)
+    groups = views.batches(
+        passed, lambda slot: f"{slot.sentence.text} {quotes([slot])}", SENTENCES_PER_CALL, room
+    )
     return failures + [failure for found in await together(map(by_model, groups)) for failure in found]
 
 
@@ -120,7 +122,7 @@ async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
     ledger = job.ledger
     names = [citation.claim for slot, _ in failures for citation in slot.sentence.citations]
     claims = {name: ledger.claims[name] for name in names} | {claim.id: claim for claim in part.claims}
-    room = min(2500, await job.room("main", REPAIR_TOKENS) - 1500)
+    room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 1500)
     request = prompt(
         "repair",
         claims=views.fitting(

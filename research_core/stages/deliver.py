@@ -7,6 +7,7 @@ from research_core.report.model import Report
 from research_core.requester import Instruction
 from research_core.stages.steps import result_of
 from research_core.writing.assemble import number_citations
+from research_core.writing.uncited import harmless
 
 
 async def deliver(job: Job, report: Report, answers: Instruction | None = None) -> Report:
@@ -103,6 +104,7 @@ def _describe(job: Job, report: Report) -> None:
         report.notices.append(job.say("wrapped_up"))
     elif edition.capped:
         read = {claim.angle for claim in checked}
-        unread = [angle.title for angle in state.angles if angle.title not in read and not angle.private]
+        titles = [angle.title for angle in state.angles if angle.title not in read and not angle.private]
+        unread = [title for each in titles if (title := harmless(job, each))]
         report.notices.append(job.say("at_cap"))
         report.gaps += [job.say("left_undone", angles="; ".join(unread))] * bool(unread and job.model)

@@ -1,6 +1,10 @@
 """Analysis before prose: reason from the claims to the answer, and share them out among sections."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from research_core import views
 from research_core.job import Job, number_of
@@ -11,11 +15,11 @@ from research_core.stages.steps import artefacts, as_yaml
 from research_core.writing.draft import Form
 
 CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
-WORDS_PER_SECTION, MOST_SECTIONS = 240, 14
+WORDS_PER_SECTION, MOST_SECTIONS = 200, 16
 
 
-class Heading(BaseModel):
-    heading: str
+class SectionPlan(BaseModel):
+    n: int
     point: str = ""
     criteria: list[int] = []
     claims: list[int] = []
@@ -24,10 +28,13 @@ class Heading(BaseModel):
 
 
 class Outline(BaseModel):
+    """In the order in which the writers need it."""
+
     reasoning: str = ""
     answer: str
     key: list[int] = []
-    sections: list[Heading] = []
+    headings: list[str] = []
+    sections: list[SectionPlan] = []
     gaps: list[str] = []
     title: str = ""
 
@@ -55,13 +62,20 @@ def opening_words(job: Job) -> tuple[int, int]:
     return max(40, min(140, job.words // 12)), max(50, min(200, job.words // 9))
 
 
-async def outline(job: Job, previous: Report | None) -> Outline:
+def body_words(job: Job) -> int:
+    return 0 if job.brief.mode == "brief" else max(0, job.words - sum(opening_words(job)))
+
+
+def section_count(job: Job) -> int:
+    return min(MOST_SECTIONS, round(body_words(job) / WORDS_PER_SECTION))
+
+
+async def outline(job: Job, previous: Report | None, on_progress: Callable[[Outline], None]) -> Outline:
+    """`on_progress` is given the outline so far, each time that another section of it is whole."""
     await job.enter("analysing")
-    body_words = 0 if job.brief.mode == "brief" else max(0, job.words - sum(opening_words(job)))
-    count = min(MOST_SECTIONS, round(body_words / WORDS_PER_SECTION + 0.2))
     room = await job.room("main", ANSWER_TOKENS) - 1500
     analysis = views.clipped(as_yaml(found), room // 3) if (found := artefacts(job)) else ""
-    room = min(CLAIM_TOKENS, room * 2 // 3 if analysis else room, 2000 + 5 * job.words)
+    room = min(CLAIM_TOKENS, room * 2 // 3 if analysis else room, 6000 + 3 * job.words)
     request = prompt(
         "outline",
         brief=views.brief(job),
@@ -71,13 +85,17 @@ async def outline(job: Job, previous: Report | None) -> Outline:
         notebook=job.state.notebook,
         claims=views.claim_list(reportable(job), job.ledger, room),
         previous=previous and [section.heading for section in previous.sections],
-        sections=count,
-        words=body_words,
+        sections=section_count(job),
+        words=body_words(job),
     )
-    answer = await job.consult(request, Outline, max_tokens=ANSWER_TOKENS)
-    answer.sections = [each for each in answer.sections if numbered(job, each.claims)][: count and count + 2]
-    total = sum(max(40, each.words) for each in answer.sections)
-    for each in answer.sections:
-        # Padding is worse than a short report, so a budget is cut to fit and never raised.
-        each.words = int(max(40, each.words) * min(1, body_words / total))
-    return answer
+    closed = -1
+
+    def on_text(text: str) -> None:
+        nonlocal closed
+        if '"sections"' in text and closed != (closed := text.count("}")):
+            with suppress(ValueError, TypeError, KeyError):
+                so_far = from_json(text, allow_partial=True)
+                so_far["sections"] = [each for each in so_far.get("sections", []) if "form" in each]
+                on_progress(Outline.model_validate(so_far))
+
+    return await job.consult(request, Outline, max_tokens=ANSWER_TOKENS, on_text=on_text)

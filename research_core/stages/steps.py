@@ -1,6 +1,5 @@
 """Running the steps that playbooks declare. A step sees only the inputs that it names."""
 
-import re
 from typing import Any
 
 import yaml
@@ -16,6 +15,7 @@ from research_core.stages.collect import collect
 from research_core.stages.plan import Searches, to_angle
 from research_core.stages.verify import verify_claims
 from research_core.structure import check_matrix
+from research_core.writing.markup import claim_ids
 
 INPUT_TOKENS = 9000
 
@@ -36,6 +36,16 @@ def artefacts(job: Job) -> dict[str, Any]:
         for playbook in job.chosen_playbooks
         for step in playbook.steps
         if step.role == "main" and not step.reviews and (found := result_of(job, playbook, step.name))
+    }
+
+
+def steps_before_collection(job: Job) -> dict[str, Any]:
+    """The results that stand when more is collected."""
+    return {
+        _key(playbook, step.name): result_of(job, playbook, step.name)
+        for playbook in job.chosen_playbooks
+        for step in playbook.steps
+        if step.when == "before_collection"
     }
 
 
@@ -145,11 +155,7 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
             )
         case "stored_text":
             seen = as_yaml([result_of(job, playbook, other) for other in step.sees])
-            claims = [
-                ledger.claims[each]
-                for each in dict.fromkeys(re.findall(r"\bc\d+\b", seen))
-                if each in ledger.claims
-            ]
+            claims = [ledger.claims[each] for each in claim_ids(seen) if each in ledger.claims]
             return "\n".join(
                 views.fitting((views.claim_with_quotes(claim, ledger) for claim in claims), str, tokens)
             )

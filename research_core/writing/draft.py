@@ -28,6 +28,10 @@ class Slot:
     sentence: Sentence
     context: str = ""
     row_label: str = ""
+    as_written: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.as_written = marked(self.sentence)
 
 
 @dataclass
@@ -37,6 +41,12 @@ class Part:
     claims: list[Claim]
     blocks: list[Block] = field(default_factory=list)
     form: Form = "prose"
+    first_text: str = ""
+    first_slots: list[Slot] = field(default_factory=list)
+
+    def remember_as_written(self) -> None:
+        """For the reviewers, who read while the checks change it."""
+        self.first_text, self.first_slots = "\n\n".join(map(_text, self.blocks)), list(self.slots())
 
     def slots(self) -> Iterator[Slot]:
         for block in self.blocks:
@@ -68,9 +78,10 @@ class Draft:
     def sentences(self) -> list[Sentence]:
         return [sentence for part in self.parts for sentence in part.sentences()]
 
-    def text(self) -> str:
-        body = (f"## {part.heading}\n" + "\n\n".join(map(_text, part.blocks)) for part in self.parts)
-        return "\n\n".join([f"# {self.title}", *body, *(f"Open question: {gap}" for gap in self.gaps)])
+    def as_written(self) -> str:
+        return "\n\n".join(
+            [f"# {self.title}", *(f"## {part.heading}\n{part.first_text}" for part in self.parts)]
+        )
 
 
 def _cells(table: Table) -> Iterator[Slot]:
@@ -79,9 +90,7 @@ def _cells(table: Table) -> Iterator[Slot]:
             yield Slot(label)
         for column, cell in zip(table.header[1:], cells, strict=False):
             if cell.text:
-                yield Slot(
-                    cell, f'table cell, row "{label.text}", column "{column}"', f"{label.text} ; {column}"
-                )
+                yield Slot(cell, f"cell: {label.text} / {column}", label.text)
 
 
 def _text(block: Block) -> str:

@@ -16,7 +16,7 @@ from research_core.report.model import Block, Bullets, Citation, Paragraph, Sent
 
 URL = re.compile(r"(?i)(?:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.)[!-_a-~]*[\w/]", re.ASCII)
 _MARK = re.compile(r" ?[\[【(（]c\d{1,9}(?:[,;，、；]? ?c\d{1,9})*[\]】)）]")
-_CODE_OR_TYPED_NUMBER = re.compile(r"(`[^`]*`)|(?<![A-Za-z_]) ?\[\^?s?\d{1,4}(?:, ?s?\d{1,4})*\]")
+_CODE_OR_TYPED_NUMBER = re.compile(r"(`[^`]*`)|(?: |(?<![A-Za-z_]))\[\^?s?\d{1,4}(?:, ?s?\d{1,4})*\]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
@@ -36,8 +36,12 @@ def sentence(text: str, ledger: Ledger) -> Sentence:
     return cited(_untyped(_MARK.sub("", text)), " ".join(_MARK.findall(text)), ledger)
 
 
+def claim_ids(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"(?<![A-Za-z])c\d+", text)))
+
+
 def cited(text: str, marks: str, ledger: Ledger) -> Sentence:
-    claims = (ledger.claims.get(name) for name in dict.fromkeys(re.findall(r"c\d+", marks)))
+    claims = (ledger.claims.get(name) for name in claim_ids(marks))
     citable = [claim for claim in claims if claim and claim.borne_out is not False]
     return Sentence(text=text.strip(), citations=[cite(claim, ledger) for claim in citable])
 

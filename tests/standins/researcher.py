@@ -52,10 +52,15 @@ def claims_in(text):
 
 def statements_in(text):
     """(number, statement, own quotes, lettered passages) as a verifier is shown them."""
+    quotes, found, sentences = text.partition('\nSentences of "')
+    if found:
+        parts = re.split(r"(?m)^(c\d+)(?=  \()", quotes)
+        by_id = dict(zip(parts[1::2], parts[2::2], strict=True))
+        for n, said, ids in re.findall(r"(?m)^(\d+)\. (?:\(cell: .*?\) )?(.*) \[(.*)\]$", sentences):
+            yield int(n), said, " ".join(by_id.get(name, "") for name in ids.split(", ")), []
+        return
     starts, at, number = [], 0, 1
-    while found := re.compile(rf"(?m)^{number}\. (?:\(table cell[^\n]*?\"\) )?(.*)\n(?=  \()").search(
-        text, at
-    ):
+    while found := re.compile(rf"(?m)^{number}\. (.*)\n(?=  \()").search(text, at):
         starts.append(found)
         at, number = found.end(), number + 1
     for number, found in enumerate(starts, 1):
@@ -126,7 +131,7 @@ class Researcher:
         count = int(count)
         sections = [
             {
-                "heading": f"Part {'ABCDEFGHIJKLMNOP'[n]}",
+                "n": n + 1,
                 "point": "What the sources say",
                 "criteria": [1],
                 "claims": numbers[n::count][: int(words) // count // 20 + 1],
@@ -136,6 +141,7 @@ class Researcher:
             for n in range(count)
         ]
         answer = {"reasoning": "The claims agree.", "answer": "See the findings.", "key": numbers[:8]}
+        answer["headings"] = [f"Part {letter}" for letter in "ABCDEFGHIJKLMNOP"[:count]]
         return answer | {"sections": sections, "gaps": [], "title": "What the sources say"}
 
     def write(self, request):

@@ -1,0 +1,115 @@
+"""One revision: fix each objection or print it with a reply, and work in the claims that were missed."""
+
+from pydantic import BaseModel
+
+from research_core import views
+from research_core.errors import BadAnswer, OverBudget
+from research_core.job import Job
+from research_core.ledger import Claim
+from research_core.passages import PassageIndex
+from research_core.prompting import prompt
+from research_core.report.model import Paragraph
+from research_core.stages.check import Rewrite, check
+from research_core.stages.outline import numbered, reportable
+from research_core.stages.review import MOST_OBJECTIONS, Audit
+from research_core.together import together
+from research_core.tokens import count_tokens
+from research_core.writing import markup
+from research_core.writing.draft import Draft, Part, Slot
+from research_core.writing.uncited import harmless
+
+MOST_ADDED, CLAIMS_PER_OBJECTION, ANSWER_TOKENS = 4, 10, 1000
+
+
+class Edit(Rewrite):
+    objection: int = 0
+
+
+class Reply(BaseModel):
+    objection: int
+    summary: str
+    reply: str
+
+
+class Revision(BaseModel):
+    replace: list[Edit] = []
+    add_after: list[Edit] = []
+    replies: list[Reply] = []
+
+
+async def propose_revision(job: Job, draft: Draft, objections: list[str], audit: Audit) -> Revision:
+    missed = numbered(job, audit.add)[:MOST_ADDED]
+    if not objections and not missed:
+        return Revision()
+    lines, n = [], 0
+    for part in draft.parts:
+        lines.append(f"# {part.heading}")
+        for slot in part.first_slots:
+            n += 1
+            lines.append(f"{n}. {f'({slot.context}) ' if slot.context else ''}{slot.as_written}")
+    claims = {claim.id: claim for claim in missed + _bearing_on(job, objections)}
+    room = await job.room("main", ANSWER_TOKENS) - count_tokens("\n".join(lines)) - 700
+    request = prompt(
+        "revise",
+        brief=views.brief(job),
+        language=job.state.language,
+        sentences=lines,
+        objections=objections,
+        missed=[claim.id for claim in missed],
+        claims=views.fitting(
+            (views.claim_with_quotes(each, job.ledger) for each in claims.values()), str, room
+        ),
+    )
+    try:
+        return await job.consult(request, Revision, max_tokens=ANSWER_TOKENS)
+    except (BadAnswer, OverBudget):
+        return Revision()
+
+
+async def apply_revision(job: Job, draft: Draft, objections: list[str], revision: Revision) -> None:
+    """The edits are checked like any other sentence."""
+    slots = dict(enumerate(((part, slot) for part in draft.parts for slot in part.first_slots), 1))
+    edited: list[tuple[Part, Slot, Edit]] = []
+    for edit in {edit.n: edit for edit in revision.replace if edit.n in slots}.values():
+        part, slot = slots[edit.n]
+        new = markup.sentence(edit.text, job.ledger)
+        slot.sentence.text, slot.sentence.citations = new.text, new.citations
+        edited.append((part, slot, edit))
+    for edit in reversed(revision.add_after[: MOST_ADDED + MOST_OBJECTIONS]):
+        if edit.n in slots:
+            part, anchor = slots[edit.n]
+            slot = Slot(markup.sentence(edit.text, job.ledger))
+            _insert(part, anchor, slot)
+            edited.append((part, slot, edit))
+    await together(
+        check(job, draft, part, own)
+        for part in draft.parts
+        if (own := [slot for owner, slot, _ in edited if owner is part and slot.sentence.text])
+    )
+    fixed = {edit.objection for _, slot, edit in edited if slot.sentence.text or edit in revision.replace}
+    replies = {reply.objection: reply for reply in revision.replies}
+    for n, objection in enumerate(objections, 1):
+        reply = replies.get(n)
+        if n not in fixed and (text := harmless(job, reply.summary if reply else objection)):
+            draft.objections.append((text, (reply and harmless(job, reply.reply)) or job.say("unanswered")))
+
+
+def _bearing_on(job: Job, objections: list[str]) -> list[Claim]:
+    claims = {claim.id: claim for claim in reportable(job)}
+    named = [claims[name] for text in objections for name in markup.claim_ids(text) if name in claims]
+    index = PassageIndex()
+    for claim in claims.values() if objections else ():
+        index.add(claim.id, claim.angle, claim.text)
+    return named + [
+        claims[name] for text in objections for name, _ in index.rank(text)[:CLAIMS_PER_OBJECTION]
+    ]
+
+
+def _insert(part: Part, anchor: Slot, new: Slot) -> None:
+    for block in part.blocks:
+        if isinstance(block, Paragraph):
+            for place, sentence in enumerate(block.sentences, 1):
+                if sentence is anchor.sentence:
+                    block.sentences.insert(place, new.sentence)
+                    return
+    part.blocks.append(Paragraph(sentences=[new.sentence]))

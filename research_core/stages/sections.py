@@ -1,0 +1,130 @@
+"""Writing the parts of a report. Each starts as soon as the outline, still streaming in, has described it."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from research_core import views
+from research_core.errors import BadAnswer, OverBudget
+from research_core.job import Job, number_of
+from research_core.ledger import Claim
+from research_core.prompting import Prompt, prompt
+from research_core.report.model import Bullets, Report, Sentence
+from research_core.stages.outline import (
+    Outline,
+    body_words,
+    numbered,
+    opening_words,
+    reportable,
+    section_count,
+)
+from research_core.writing import markup
+from research_core.writing.draft import Part
+from research_core.writing.uncited import harmless
+
+KEPT_FOR_CHECKING = 0.35
+"""Of the share that was kept for writing."""
+MOST_ANSWER_TOKENS, INSTRUCTION_TOKENS = 1500, 1300
+
+
+@dataclass
+class Assignment:
+    part: Part
+    task: str
+    words: int
+    point: str = ""
+
+
+class Writers:
+    def __init__(self, job: Job, previous: Report | None, room: int) -> None:
+        self.job, self.previous, self.room = job, previous, room
+        self.tasks: dict[Prompt, asyncio.Task[str]] = {}
+
+    def start_early(self, plan: Outline) -> None:
+        for assignment in self.assign(plan):
+            if assignment.task != "disagreements":  # which are known only once every section is
+                self._text(plan, assignment)
+
+    async def write(self, plan: Outline, assignment: Assignment) -> None:
+        part = assignment.part
+        part.blocks = markup.parse(await self._text(plan, assignment), self.job.ledger)
+        if part.place in ("findings", "changes") and part.blocks:
+            items = [item for block in part.blocks if isinstance(block, Bullets) for item in block.items]
+            items = items or [[sentence] for sentence in part.sentences()]
+            part.blocks = [Bullets(items=[[_joined(item)] for item in items[:8] if item])]
+
+    def assign(self, plan: Outline) -> list[Assignment]:
+        job = self.job
+        key = numbered(job, plan.key)[:14] or views.by_importance(reportable(job))[:10]
+        summary_words, findings_words = opening_words(job)
+        body = self._body(plan)
+        return [
+            Assignment(Part("summary", job.say("summary"), key), "summary", summary_words),
+            Assignment(Part("findings", job.say("findings"), key), "findings", findings_words),
+            *self._changes(),
+            *body,
+            *self._disagreements(key + [claim for each in body for claim in each.part.claims]),
+        ]
+
+    def _body(self, plan: Outline) -> list[Assignment]:
+        job, count = self.job, section_count(self.job)
+        headings = dict(enumerate(plan.headings[: count and count + 1], 1))
+        assignments = []
+        for section in plan.sections:
+            # A budget is cut to fit and never raised: padding is worse than a short report.
+            words = max(40, min(section.words, int(1.2 * body_words(job) / max(1, len(plan.headings)))))
+            claims = numbered(job, section.claims)[: 8 + words // 12]
+            if (heading := headings.pop(section.n, None)) is not None and claims:
+                title = harmless(job, heading) or harmless(job, claims[0].angle) or job.say("details")
+                part = Part("body", title, claims, form=section.form)
+                assignments.append(Assignment(part, section.form, words, section.point))
+        return assignments
+
+    def _changes(self) -> list[Assignment]:
+        job, claims = self.job, reportable(self.job)
+        new = [claim for claim in claims if number_of(claim.id) > job.state.edition.known_claims]
+        if not (self.previous and new):
+            return []
+        outdated = [claim for claim in claims if job.ledger.is_outdated(claim)][:8]
+        shown = self._with_rivals(views.by_importance(new)[:12]) + outdated
+        return [Assignment(Part("changes", job.say("changes"), shown), "changes", 90)]
+
+    def _disagreements(self, used: list[Claim]) -> list[Assignment]:
+        """Code adds this section, so that no outline can hide a conflict."""
+        names = {claim.id for claim in used}
+        claims = reportable(self.job)
+        disputed = [c for c in claims if c.rivals and (c.id in names or c.importance == "central")][:5]
+        part = Part("body", self.job.say("disagreements"), self._with_rivals(disputed))
+        return [Assignment(part, "disagreements", 45 * len(disputed))] if disputed else []
+
+    def _with_rivals(self, claims: list[Claim]) -> list[Claim]:
+        both = (each for claim in claims for each in (claim, *self.job.ledger.rivals(claim)))
+        return list({claim.id: claim for claim in both}.values())
+
+    def _text(self, plan: Outline, assignment: Assignment) -> asyncio.Task[str]:
+        job = self.job
+        claims = (views.claim_with_quotes(claim, job.ledger) for claim in assignment.part.claims)
+        request = prompt(
+            "write",
+            brief=views.brief(job),
+            language=job.state.language,
+            style=job.brief.style,
+            guidance=job.guidance("write"),
+            outline=plan,
+            assignment=assignment,
+            previous=self.previous and [each.text for each in self.previous.sentences()][:25],
+            claims=views.fitting(claims, str, self.room - INSTRUCTION_TOKENS),
+        )
+        if request not in self.tasks:
+            self.tasks[request] = asyncio.create_task(self._compose(request, assignment.words))
+        return self.tasks[request]
+
+    async def _compose(self, request: Prompt, words: int) -> str:
+        with self.job.budget.keeping(self.job.kept * KEPT_FOR_CHECKING), suppress(BadAnswer, OverBudget):
+            return await self.job.compose(request, max_tokens=300 + 4 * words)
+        return ""
+
+
+def _joined(sentences: list[Sentence]) -> Sentence:
+    citations = {citation.claim: citation for sentence in sentences for citation in sentence.citations}
+    return Sentence(text=" ".join(each.text for each in sentences), citations=list(citations.values()))
