@@ -1,7 +1,10 @@
 """Daily spend limits, per user and per deployment. A running job counts at its cap until it ends."""
 
+from datetime import timedelta
+
 from bots.conversation.settings import ChatSettings
-from jobs.job import ACTIVE, Job
+from bots.conversation.state import now
+from jobs.job import ACTIVE, SERVICE, Job
 from jobs.store import Store
 from research_core.brief import Limits
 from research_core.budget import limits_for
@@ -9,6 +12,7 @@ from research_core.toolkit import Toolkit
 
 _LEAST_TOKENS, _LEAST_USD = 5_000, 0.01
 _MOST_JOBS = 10_000
+_ABANDONED = timedelta(minutes=15)
 
 
 class LimitReached(Exception):
@@ -30,6 +34,8 @@ class DailyLimits:
         """The limits, lowered to what is left of today's. Raises `LimitReached`."""
         settings = self._settings
         active = await self._store.jobs.find(states=ACTIVE, limit=_MOST_JOBS) if self._toolkit.model else []
+        # A job of a command that was closed waits until someone opens it again, perhaps for ever.
+        active = [job for job in active if job.runner == SERVICE or job.updated_at > now() - _ABANDONED]
         for key, payer, tokens, usd in (
             ("user_limit", user, settings.footnote_user_daily_tokens, settings.footnote_user_daily_usd),
             ("team_limit", None, settings.footnote_daily_tokens, settings.footnote_daily_usd),

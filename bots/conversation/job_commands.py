@@ -1,6 +1,5 @@
 """Commands that show, stop, resume and delete jobs. No command needs a model."""
 
-
 from bots.conversation import interview, present, steering
 from bots.conversation.choosing import LISTED, any_job, choose, replied_job, visible_jobs
 from bots.conversation.commands import Command

@@ -1,6 +1,5 @@
 """Starting, listing and stopping watches."""
 
-
 from bots.conversation import present, steering
 from bots.conversation.choosing import LISTED, any_job, choose, visible_jobs
 from bots.conversation.commands import Command

@@ -184,21 +184,21 @@ class TerminalChat(Chat):
 
 class Rig:
     def __init__(self, name, stack, monkeypatch):
-        self.name, self._stack, self._monkeypatch = name, stack, monkeypatch
+        self.name, self._stack, self.monkeypatch = name, stack, monkeypatch
         self.research, self.interviewer = Research(), Interviewer(questions=[])
         self.service = None
         self._running = AsyncExitStack()
 
-    async def start(self, *, model=True, real_research=False, **env):
+    async def start(self, *, model=True, real_research=False, speed=1000, **env):
         """Returns a new thread or topic, or the terminal."""
         enter = self._stack.enter_async_context
         self.model = await enter(ModelStandin(lambda request: self.interviewer(request)))
         if self.name != "terminal":
-            self.service = await enter(STAND_INS[self.name](speed=1000))
+            self.service = await enter(STAND_INS[self.name](speed))
         settings = {"FOOTNOTE_SEARCH": "none", "FOOTNOTE_MESSAGES_PER_MINUTE": "1000"}
         settings |= (self.service.env if self.service else {}) | (self.model.env if model else {})
         for key, value in (settings | env).items():
-            self._monkeypatch.setenv(key, str(value))
+            self.monkeypatch.setenv(key, str(value))
         self.store = await enter(open_store())
         self.toolkit = await enter(open_toolkit())
         self._real = real_research

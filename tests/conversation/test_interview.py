@@ -146,3 +146,14 @@ async def test_with_no_model_a_later_message_is_asked_about(terminal):
     await chat.tap("Start a new job", on=await chat.wait_for(lambda m: m is chat.messages[-1] and m.buttons))
     await chat.wait_for("Brief: Are solar panels")
     assert await terminal.told(job) == [("correction", "Only Norway")]
+
+
+async def test_cancel_beside_a_running_job_asks_which_is_meant(terminal):
+    chat = await terminal.start()
+    job = await terminal.running_job()
+    await chat.say("/research Compare solar panels")
+    await chat.wait_for("Brief: Compare solar")
+    await chat.say("cancel")
+    await chat.tap("The new request")
+    await chat.wait_for("Dropped")
+    assert await terminal.state(job) == "running"

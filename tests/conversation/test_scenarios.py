@@ -8,8 +8,11 @@ from jobs import tables
 from jobs.columns import now
 from research_core.errors import Outage, Refused
 from tests.conversation.rig import QUOTE, REQUEST, WHICH
+from tests.research.conftest import PAGES, QUESTION
 from tests.standins.chat import until
 from tests.standins.interviewer import QUESTIONS
+from tests.standins.researcher import Researcher
+from tests.standins.web import Web
 
 
 def a_file(suffix):
@@ -42,6 +45,25 @@ async def test_from_a_mention_to_the_report(rig):
     assert b"Bills fall by 30%" in (await chat.wait_for(a_file(".md"))).file.content
     await until(lambda: "done" in progress.text and not progress.buttons)
     assert sum("Pages read" in message.text for message in chat.messages) == 1
+
+
+async def test_the_real_research_from_a_mention_to_the_report(rig):
+    rig.interviewer.questions, rig.interviewer.otherwise = QUESTIONS, Researcher(ask="Which version?")
+    with Web(PAGES) as web:
+        chat = await rig.start(real_research=True, **web.env)
+        await chat.say(QUESTION, mention=True)
+        await chat.tap("Choosing one")
+        await chat.tap("Europe")
+        await chat.tap("Go")
+        await chat.say("The 2026 one", reply_to=await chat.wait_for("Which version?"))
+        assert b"last 14 hours" in (await chat.wait_for(a_file(".md"), timeout=60)).file.content
+        assert any("requester answered" in r.user and "The 2026 one" in r.user for r in rig.model.requests)
+        await chat.say("source 1", mention=True)
+        await chat.wait_for(lambda message: message is chat.messages[-1] and "Kestrel" in message.text)
+        fetched = len(web.paths)
+        await chat.say("What does a spare Kestrel battery cost?", mention=True)
+        assert "$65" in (await chat.wait_for(lambda message: "Go deeper" in message.buttons)).text
+        assert len(web.paths) == fetched
 
 
 async def test_steering_a_running_job(rig):
@@ -240,6 +262,6 @@ async def test_chinese_and_russian_with_no_model(rig):
     assert list((await chat.wait_for("已读页面")).buttons) == ["收尾", "停止"]
     await chat.say("стоп", mention=True)
     await chat.wait_for("Остановлено.")
-    await chat.say("/help")
-    await (rig.service.chats[-1] if rig.service else chat).wait_for(lambda m: "PDF" in m.text)
+    await chat.say("помощь", mention=True)
+    await chat.wait_for("источник 3")
     assert not rig.model.requests

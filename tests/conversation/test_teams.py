@@ -1,10 +1,15 @@
 """Several people, and strangers, on the chat platforms."""
 
+import asyncio
+import random
 import re
 
 from bots.conversation.daily import DailyLimits
-from jobs.messages import Post
+from bots.conversation.dispatch import _DRAFT_BUTTONS, _HANDLERS
+from bots.conversation.turn import load_state
+from jobs.messages import Incoming, Post, Progressed
 from research_core.brief import Limits
+from research_core.catalogue import topic
 from research_core.usage import Spend, Usage
 from tests.conversation.rig import QUOTE, REQUEST, WHICH
 from tests.standins.chat import until
@@ -44,16 +49,16 @@ async def test_guessing_the_code_is_limited(telegram):
     assert await telegram.bot.pairing_code() == code
 
 
-async def test_only_the_requester_spends_stops_exports_or_deletes(team):
-    team.research.question = WHICH
-    chat, bob = await team.start(), team.service.BOB
+async def test_only_the_requester_spends_stops_exports_or_deletes(telegram):
+    telegram.research.question = WHICH
+    chat, bob = await telegram.start(), telegram.service.BOB
     await chat.say(REQUEST, mention=True)
     await chat.tap("Go", user=bob)
     await chat.wait_for("Only the person who asked")
     await chat.tap("Go")
     await chat.tap("Ground source", user=bob)
     await chat.wait_for("Going on with: Ground source")
-    [job] = await team.store.jobs.find()
+    [job] = await telegram.store.jobs.find()
     for command in ("stop", "wrap up", "export", "delete", "watch weekly"):
         await chat.say(command, mention=True, user=bob)
         await chat.wait_for("Only the person who asked")
@@ -64,20 +69,20 @@ async def test_only_the_requester_spends_stops_exports_or_deletes(team):
     offer = await chat.wait_for("needs a yes")
     await chat.tap("Go", on=offer, user=bob)
     await chat.wait_for("Only the person who asked")
-    assert await team.told(job) == [("material", "")]
+    assert await telegram.told(job) == [("material", "")]
     await chat.tap("Go", on=offer)
     await chat.wait_for("work that in")
-    assert (await team.told(job))[-1] == ("correction", "Cover Asia too")
+    assert (await telegram.told(job))[-1] == ("correction", "Cover Asia too")
 
 
 async def test_only_the_requester_or_an_admin_approves(slack):
     slack.research.question = WHICH.model_copy(update={"approval": True})
-    chat = await slack.start(FOOTNOTE_ADMINS="UADMIN")
+    chat = await slack.start()
     job = await slack.running_job()
     await chat.tap("Ground source", user=slack.service.BOB)
     await chat.wait_for("Only the person who asked")
     assert await slack.state(job) == "waiting_on_user"
-    slack._monkeypatch.setenv("FOOTNOTE_ADMINS", slack.service.BOB)
+    slack.monkeypatch.setenv("FOOTNOTE_ADMINS", slack.service.BOB)
     await slack.restart()
     await chat.tap("Ground source", user=slack.service.BOB)
     await chat.wait_for("Going on with")
@@ -203,3 +208,61 @@ async def test_the_thread_so_far_is_background(slack):
     await chat.say("Should we switch?", mention=True)
     await chat.wait_for("capped at")
     assert "twelve schools" in slack.model.requests[-1].user
+
+
+async def test_a_waiting_edit_holds_up_no_report_and_a_deleted_message_is_replaced(telegram):
+    chat = await telegram.start()
+    job = await telegram.running_job()
+    progress = (await telegram.store.jobs.require(job.id)).progress
+    deleted = chat.messages[-1]
+    chat.delete(deleted)
+
+    async def shown_again():
+        await telegram.store.outbox.show(
+            chat.address, job.id, job.run, Progressed(progress=progress.model_copy(update={"claims": 8}))
+        )
+        return "Claims: 8" in chat.messages[-1].text
+
+    await telegram.eventually(shown_again)
+    telegram.service.rejections.clear()
+    telegram.platform.edit = lambda *_: asyncio.Event().wait()
+    await shown_again()
+    telegram.research.may_finish.set()
+    await chat.wait_for(lambda message: message.file)
+
+
+async def test_no_message_or_forged_tap_breaks_a_turn(telegram):
+    telegram.research.question = WHICH
+    chat = await telegram.start()
+    job = await telegram.running_job()
+    dice = random.Random(1)
+    words = [w for entry in topic("en", "commands").values() if isinstance(entry, list) for w in entry]
+    pieces = [
+        *words,
+        job.name,
+        "1",
+        "pdf",
+        "weekly",
+        "<b>",
+        "**",
+        "@all",
+        "{x}",
+        "\x00",
+        "来源",
+        "http://[",
+        "?",
+    ]
+    names = [*_HANDLERS, *_DRAFT_BUTTONS, "nonsense"]
+    for n in range(50):
+        state = await load_state(telegram.store, chat.address)
+        ids = [job.id, "", "x", *(each.id for each in [*state.drafts.values(), *state.offers])]
+        argument = dice.choice(["", "1", "1.0", "2.deep", "pdf.9", "new", "-1"])
+        action = f"{dice.choice(names)}:{dice.choice(ids)}:{argument}"
+        text = dice.choice(["", "", "/"]) + " ".join(dice.sample(pieces, dice.randint(1, 2)))
+        content = {"action": action} if dice.random() < 0.4 else {"text": text}
+        user = dice.choice([telegram.service.ALICE] * 3 + [telegram.service.BOB])
+        await telegram.bot.receive(
+            Incoming(address=chat.address, id=f"f{n}", user=user, addressed=True, **content)
+        )
+        await telegram.quiet()
+        assert not any("went wrong" in m.text or "the log has" in m.text for m in chat.messages[-3:]), content
