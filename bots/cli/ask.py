@@ -68,7 +68,10 @@ async def _save(store: Store, job: Job, report: Report, out: Path | None) -> Pat
     if out:
         from research_core.export import export_files
 
-        write_files(out, await export_files(store.workspace(job.id), format))
+        files = await export_files(store.workspace(job.id), format)
+        write_files(out, files)
+        if f"report.{format}" not in files:
+            tell(f"The report could not be set as {format} (a font may be missing), so it is in report.html.")
         return out
     if format == _printed(format):
         return None

@@ -110,12 +110,14 @@ def _setting(name: str, question: str, shape: Shape) -> str:
     answer = _answer(question + hint, shape._replace(pattern=f"{CLEAR}|{shape.pattern}"), secret=secret)
     with writing_to(ENV_FILE):
         if answer == CLEAR:
-            unset_key(ENV_FILE, name, encoding="utf-8")
+            unset_key(ENV_FILE.resolve(), name, encoding="utf-8")
             return ""
         if answer:
             # Docker's --env-file takes quotes literally, so they are added only where needed.
             plain = re.fullmatch(r"[\w.,:/@+=-]+", answer)
-            set_key(ENV_FILE, name, answer, quote_mode="never" if plain else "always", encoding="utf-8")
+            set_key(
+                ENV_FILE.resolve(), name, answer, quote_mode="never" if plain else "always", encoding="utf-8"
+            )
     return answer or current
 
 

@@ -81,7 +81,7 @@ async def show(args: Namespace) -> int:
     _print(grid)
     if job.usage.lines:
         use = _table("Stage", "Model or source", "Calls", "Tokens in", "Tokens out", "Cost")
-        for line in job.usage.lines:
+        for line in display.dearest_first(job.usage):
             counts = (f"{n:,}" for n in (line.calls + line.tool_calls, line.tokens_in, line.tokens_out))
             use.add_row(line.stage, _text(line.model), *counts, dollars(line.usd))
         print()

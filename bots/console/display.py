@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from bots.conversation.words import dollars
 from research_core.brief import Brief
 from research_core.catalogue import guess_language
-from research_core.usage import Usage
+from research_core.usage import Spend, Usage
 
 
 def state_name(state: str) -> str:
@@ -19,6 +19,10 @@ def language(brief: Brief) -> str:
 def cost(usage: Usage) -> str:
     """Money where the price is known, and otherwise tokens."""
     return dollars(usage.usd) if usage.priced else f"{usage.tokens:,} tokens"
+
+
+def dearest_first(usage: Usage) -> list[Spend]:
+    return sorted(usage.lines, key=lambda line: (-line.usd, -line.tokens_in - line.tokens_out, line.stage))
 
 
 def brief_facts(brief: Brief) -> list[tuple[str, str]]:

@@ -47,7 +47,7 @@ class EvidenceView:
             before = "…" + before.lstrip(_WORD_PART).lstrip()
         if end < len(text):
             after = after.rstrip(_WORD_PART).rstrip() + "…"
-        return before, after
+        return before.replace("\n\n", "\n"), after.replace("\n\n", "\n")
 
     def marked(self, source: StoredSource) -> list[tuple[str, str]]:
         """A source's whole text as pairs: a stretch that nothing quotes, then one that is quoted."""

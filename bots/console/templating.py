@@ -32,6 +32,7 @@ templates.filters.update(
     utc=display.utc,
     dollars=dollars,
     language=display.language,
+    dearest_first=display.dearest_first,
     cost=display.cost,
     state_name=display.state_name,
     brief_facts=display.brief_facts,

@@ -57,7 +57,7 @@ def test_bad_arguments(footnote, args, cause):
             "Telegram",
         ),
         ({"SLACK_BOT_TOKEN": "xoxb-hunter2"}, "SLACK_APP_TOKEN"),
-        ({"FOOTNOTE_HOST": "0.0.0.0", "FOOTNOTE_CONSOLE_TOKEN": "hunter2"}, "at least 16 characters"),
+        ({"FOOTNOTE_HOST": "console.invalid", "FOOTNOTE_CONSOLE_TOKEN": "hunter2"}, "at least 16 characters"),
     ],
 )
 def test_bad_settings(footnote, setenv, settings, cause):

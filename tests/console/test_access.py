@@ -3,6 +3,7 @@ import stat
 import pytest
 
 from bots.console.guard import COOKIE
+from bots.console.server import ConsoleServer
 from bots.console.settings import TOKEN_FILE, ConsoleSettings
 from jobs.errors import StoreDown
 from tests.console.conftest import TOKEN
@@ -96,6 +97,14 @@ async def test_a_database_outage_is_told_without_its_address(store, stranger, mo
     for path in ("/healthz", "/metrics"):
         response = await stranger.get(path)
         assert response.status_code == 503 and "db.internal" not in response.text
+
+
+def test_it_listens_on_loopback_and_keeps_its_token_out_of_what_is_logged(monkeypatch):
+    monkeypatch.setenv("PORT", "0")
+    monkeypatch.setenv("FOOTNOTE_CONSOLE_TOKEN", TOKEN)
+    with ConsoleServer() as server:
+        assert server.login_link.startswith("http://127.0.0.1:") and server.login_link.endswith(f"#{TOKEN}")
+        assert TOKEN not in server.directions
 
 
 def test_a_generated_token_is_kept_and_private(tmp_path):
