@@ -20,14 +20,14 @@ MAX_SCRIPT = 20_000
 STORED_ROWS = 20
 
 SCRIPT_GUIDE = f"""\
-Write plain Python. `tables["NAME"]` is a list of rows, each a dict from column name to value: an int or float \
-for a number, ISO text for a date, None for an empty cell, otherwise text.
-A column marked NOT CONVERTED is text. Convert it in the script only if the table shows how, and print \
+Write plain Python. `tables["NAME"]` is a list of rows, each a dict from column name to value: an int or
+float for a number, ISO text for a date, None for an empty cell, otherwise text.
+A column marked NOT CONVERTED is text. Convert it in the script only if the table shows how, and print
 what you assumed.
-You may import math, statistics, decimal, datetime, json and re. There is no pandas or numpy, no file and no \
-network. The limit is {MAX_SECONDS:g} seconds.
-Print each result as one full sentence that names the measure, its unit and its scope, rounded sensibly. Every \
-figure printed must be computed from the tables."""
+You may import math, statistics, decimal, datetime, collections, json and re. There is no pandas or numpy,
+no file and no network. The limit is {MAX_SECONDS:g} seconds.
+Print each result as one full sentence that names the measure, its unit and its scope, rounded sensibly.
+Every figure printed must be computed from the tables."""
 
 # Columns cross into the sandbox far more cheaply than a dict for each row.
 _BUILD_ROWS = """

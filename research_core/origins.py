@@ -6,7 +6,7 @@ from functools import cache
 from urllib.parse import urlsplit
 from zlib import crc32
 
-from publicsuffixlist import PublicSuffixList  # type: ignore[import-untyped]
+from publicsuffixlist import PublicSuffixList
 
 from research_core.sources.base import Document
 

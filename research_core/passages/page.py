@@ -16,7 +16,8 @@ _LEANS_BACK = re.compile(
 )
 _QUALIFIES = re.compile(
     r"(?:However|But|Yet|Unless|Except|Only|Otherwise|Note|Nevertheless|Warning|Caution|Exception"
-    r"|This (?:only|does not|is not|applies|excludes)|Changed in|Deprecated|Однако|Но|Кроме|Только|Примечание)\b"
+    r"|This (?:only|does not|is not|applies|excludes)|Changed in|Deprecated"
+    r"|Однако|Но|Кроме|Только|Примечание)\b"
     r"|但|然而|不过|除非|注意|仅|ただし|しかし|なお"
 )
 

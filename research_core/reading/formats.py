@@ -21,6 +21,8 @@ _PAGE_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head|body|title|meta)\b", re.I | re.S
 )
 _FEED_START = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_FENCE = re.compile(r"\A\s*```(?:csv|tsv|json)?\n(.*)\n```\s*\Z", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 
 
@@ -56,9 +58,10 @@ def _parse(content: bytes, url: str, content_type: str, named: str) -> Parsed:
 
         return read_office(content)
     text = html_to_unicode(content_type, content, url=url if "://" in url else None)[1]
+    text = _COLOURS.sub("", text)
     if len(_CONTROLS.findall(text, 0, 4000)) > 0.05 * min(len(text), 4000) + 2:
         raise Unreadable("The file is not text, or a kind of document that can be read.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     return _parse_text(text, url, _kind(text, content_type, named))
 
 
@@ -94,6 +97,7 @@ def _parse_text(text: str, url: str, kind: str) -> Parsed:
     from research_core.reading.reflow import reflow
     from research_core.reading.structured import json_in
 
+    data = _FENCE.sub(r"\1", text)  # As copied from a chat.
     if kind in ("csv", "spreadsheet"):
-        return Parsed(text=read_csv(text))
-    return Parsed(text=json_in(text) or table_in(text) or reflow(text))
+        return Parsed(text=read_csv(data))
+    return Parsed(text=json_in(data) or table_in(data) or reflow(text))

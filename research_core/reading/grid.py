@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, zip_longest
 
 from research_core.errors import Unreadable
 from research_core.reading.limits import MAX_CELLS
 from research_core.reading.parsed import one_line, table
+from research_core.tables.values import MISSING
 
 Row = list[str]
 LOOK_AHEAD = 50
@@ -26,6 +27,13 @@ def names_columns(row: Row) -> bool:
     figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
     periods = len(figures) > 1 and all(map(_YEAR.fullmatch, figures))
     return not figures or periods
+
+
+def has_header(rows: list[Row]) -> bool:
+    """A lone year is a name too, when what stands under it is not a year."""
+    below = rows[1] if len(rows) > 1 else []
+    pairs = zip_longest(rows[0], below, fillvalue="")
+    return names_columns([name for name, cell in pairs if not _YEAR.fullmatch(name) or _YEAR.fullmatch(cell)])
 
 
 def grid_text(rows: Iterable[Row]) -> str:
@@ -64,6 +72,8 @@ def _starts_table(group: list[Row], above: list[Row]) -> bool:
 
 def _region(rows: list[Row]) -> list[str]:
     usual = max(map(_filled, rows[:LOOK_AHEAD]))
+    if usual == 1 and len(rows) < 4 and all(map(names_columns, rows)):
+        return list(map(_line, rows))
     start = 0
     while start + 1 < len(rows) and _is_title(rows[start], rows[start + 1], usual):
         start += 1
@@ -99,10 +109,22 @@ def _table(rows: list[Row]) -> str:
             above = group or above
             rows[1][column] = " ".join(dict.fromkeys(filter(None, (above, name))))
         del rows[0]
+    if len(rows) > 2 and _gives_units(*rows[:3]):
+        units = [unit.strip("()[]") for unit in rows.pop(1)]
+        rows[0] = [f"{name} ({unit})" if unit else name for name, unit in zip(rows[0], units, strict=True)]
     header = rows[0]
-    if not names_columns(header):
+    if not has_header(rows):
         return table(rows, header=False)
     return table([header, *(row for row in rows[1:] if row != header)])
+
+
+def _gives_units(names: Row, units: Row, values: Row) -> bool:
+    """Short words that stand only over figures."""
+    given = [(unit, value) for unit, value in zip(units, values, strict=True) if unit]
+    fitting = all(
+        len(unit) < 12 and unit.lower() not in MISSING and _FIGURE.fullmatch(value) for unit, value in given
+    )
+    return fitting and names_columns(names) and names_columns(units)
 
 
 def _two_headers(first: Row, second: Row, third: Row) -> bool:

@@ -14,6 +14,7 @@ from research_core.reading.formats import parse
 from research_core.reading.limits import MAX_MEMORY, MAX_SECONDS, MEBIBYTE
 
 RETIRING_SIZE = 150 * MEBIBYTE
+"""A helper that has grown past this is replaced, which gives its memory back."""
 
 
 def answer(content: bytes, url: str, content_type: str) -> dict[str, object]:
@@ -35,19 +36,20 @@ def serve() -> None:
     # What a library prints must not get among the answers.
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    retiring_size = max(RETIRING_SIZE, _peak_bytes())  # A process starts with its parent's peak.
     for line in requests:
         size, url, content_type = json.loads(line)
         signal.alarm(int(MAX_SECONDS) + 5)  # Ends a hang even if the parent has been killed.
         result = answer(requests.read(size), url, content_type)
         signal.alarm(0)
-        result["retiring"] = _resident_bytes() > RETIRING_SIZE
+        result["retiring"] = _peak_bytes() > retiring_size
         body = json.dumps(result, ensure_ascii=False).encode(errors="replace")
         answers.write(b"%d\n" % len(body))
         answers.write(body)
         answers.flush()
 
 
-def _resident_bytes() -> int:
+def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1024 if sys.platform == "linux" else 1)
 
 

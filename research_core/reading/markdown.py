@@ -12,7 +12,7 @@ from research_core.reading.html import read_fragment
 from research_core.reading.html.metadata import stated_date
 from research_core.reading.parsed import Parsed
 
-_FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"--- *\n(\w[\w-]*:.*?)\n(?:---|\.\.\.) *\n", re.DOTALL)
 _KNOWN_TAG = re.compile(
     r"<!--|</?(?:a|b|br|code|del|em|i|img|ins|kbd|mark|s|small|span|strong|su[bp]|u)[\s/>]", re.I
 )

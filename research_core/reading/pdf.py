@@ -7,7 +7,7 @@ from contextlib import closing
 from ctypes import c_double
 from itertools import accumulate
 
-import pypdfium2 as pdfium  # type: ignore[import-untyped]
+import pypdfium2 as pdfium
 
 from research_core.errors import Unreadable
 from research_core.reading.limits import MAX_PAGES

@@ -1,12 +1,16 @@
 """Workbooks: stored values rather than their display, so nothing is rounded and dates are ISO."""
 
+import re
 from datetime import datetime, time
 from io import BytesIO
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from research_core.errors import Unreadable
 from research_core.reading.grid import check_size, grid_text
+
+UNCALCULATED = "Some formulas in this workbook have no stored result, and their cells are shown empty."
 
 
 def read_spreadsheet(content: bytes) -> str:
@@ -21,7 +25,18 @@ def read_spreadsheet(content: bytes) -> str:
         raise Unreadable("The workbook is encrypted and needs a password; send an unlocked copy.") from None
     except CalamineError as error:
         raise Unreadable(f"The workbook is damaged or too large ({str(error)[:120]}).") from None
+    if _has_uncalculated_formulas(content):
+        parts = [part.replace("\n\n", f"\n\n{UNCALCULATED}\n\n", 1) for part in parts]
     return "\n\n".join(parts)
+
+
+def _has_uncalculated_formulas(content: bytes) -> bool:
+    """As in a workbook that a program wrote and no spreadsheet has yet opened."""
+    if not content.startswith(b"PK"):
+        return False
+    with ZipFile(BytesIO(content)) as package:
+        sheets = (package.read(name) for name in package.namelist() if name.startswith("xl/worksheets/"))
+        return any(re.search(rb"</f>(?:<v ?/>|<v></v>)?</c>", sheet) for sheet in sheets)
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:

@@ -1,7 +1,9 @@
 """JSON and JSON Lines: lists of records become tables, and other values `path: value` lines."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from research_core.reading.grid import check_size
@@ -9,21 +11,14 @@ from research_core.reading.parsed import one_line, table
 
 LONGEST_CELL = 500
 
+_STRING_OR_SLIP = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s*+[\]}])""")
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 
 def json_in(text: str) -> str | None:
     """None when the text is not JSON. Numbers keep their spelling."""
-    text = text.strip()
-    if not text.startswith(("{", "[")):
+    if not (value := _decoded(text.strip())):
         return None
-    try:
-        value = _DECODER.decode(text)
-    except ValueError:
-        try:
-            value = [_DECODER.decode(line) for line in text.split("\n") if line.strip()]
-        except ValueError:
-            return None
     lines, tables = [], []
     for path, part in _leaves(value, ""):
         if grid := _grid(part):
@@ -31,6 +26,18 @@ def json_in(text: str) -> str | None:
         else:
             lines.append(f"{path}: {_plain(part)}" if path else _plain(part))
     return "\n\n".join(filter(None, ["\n".join(lines), *tables]))
+
+
+def _decoded(text: str) -> Any:
+    if not text.startswith(("{", "[", "//", "/*")):
+        return None
+    with suppress(ValueError):
+        return _DECODER.decode(text)
+    with suppress(ValueError):
+        return [_DECODER.decode(line) for line in text.split("\n") if line.strip()]
+    with suppress(ValueError):  # Written by hand, with comments or trailing commas.
+        return _DECODER.decode(_STRING_OR_SLIP.sub(r"\1", text))
+    return None
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:

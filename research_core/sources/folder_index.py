@@ -64,14 +64,16 @@ class FolderIndex:
         with self._connection() as db:
             db.execute("BEGIN")
             for (file,) in db.execute(
-                f"SELECT rowid >> {PART_BITS} FROM parts WHERE parts MATCH ? ORDER BY bm25(parts, {TITLE_WEIGHT}, 1)",
+                f"SELECT rowid >> {PART_BITS} FROM parts WHERE parts MATCH ? "
+                f"ORDER BY bm25(parts, {TITLE_WEIGHT}, 1)",
                 (" OR ".join(f'"{term}"' for term in terms),),
             ):
                 if file in seen:
                     continue
                 seen.add(file)
                 for (packed,) in db.execute(
-                    "SELECT document FROM files WHERE id = ? AND (published IS NULL OR published BETWEEN ? AND ?)",
+                    "SELECT document FROM files WHERE id = ? "
+                    "AND (published IS NULL OR published BETWEEN ? AND ?)",
                     (file, *period),
                 ):
                     documents.append(Document.model_validate_json(zlib.decompress(packed)))

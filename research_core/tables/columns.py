@@ -1,5 +1,6 @@
 """Gives each column one type. What could be read in two ways stays text, with a note that says so."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +12,8 @@ Value = int | float | str | None
 Readings = dict[str, Reading]
 
 SAMPLE = 200
+_NAMES_A_DAY = re.compile("(?i)date|day|datum|fecha|дата|日期|日付")
+_SERIAL_DAY = re.compile(r"[2-5]\d{4}(?:[.,]\d+)?")
 _KINDS: dict[Kind, tuple[Callable[[str, str], Reading | None], tuple[str, str]]] = {
     "date": (read_date, ("day", "month")),
     "number": (read_number, (".", ",")),
@@ -65,7 +68,9 @@ class _Cells:
                 "its units differ: " + " and ".join(map(self._place, list(units.values())[:2]))
             )
         values: list[Value] = [one[cell].value if cell in one else None for cell in self.cells]
-        return Column(self.name, self.kind, values, max(units))
+        serial = _NAMES_A_DAY.search(self.name) and all(_SERIAL_DAY.fullmatch(cell) for cell in one)
+        note = "these look like a spreadsheet's dates, counted in days from 1899-12-30" if serial else ""
+        return Column(self.name, self.kind, values, max(units), note)
 
     def _as_text(self, why: str) -> Column:
         return Column(self.name, "text", [cell or None for cell in self.cells], note=why)

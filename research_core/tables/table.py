@@ -13,11 +13,14 @@ SHOWN_COLUMNS = 60
 SHOWN_VALUES = 12
 SHOWN_CHARACTERS = 60
 
-_TABLE_OR_CODE = re.compile(r"^(`{3,}).*\n(?s:.*?)^\1`*$|(?P<table>(?:^\|.*\|$\n?)++)", re.MULTILINE)
+_TABLE_OR_CODE = re.compile(
+    r"^(`{3,}+)[^`\n]*\n(?s:.*?)(?:^\1`*$|\Z)|(?P<table>(?:^\|.*\|$\n?)++)", re.MULTILINE
+)
 _RULE = re.compile(r"\|[-:| ]*---[-:| ]*")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _TOTAL = re.compile(
-    r"(?i)(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totale|итого|всего|合计|总计|小计|合計)(?: ?\(.*\))?:?"
+    r"(?i)(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totale"
+    r"|итого|всего|合计|总计|小计|合計)(?: ?\(.*\))?:?"
 )
 
 

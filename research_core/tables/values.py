@@ -4,30 +4,8 @@ import re
 from datetime import date, time
 from typing import NamedTuple
 
-MISSING = frozenset(
-    {
-        "",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "..",
-        "...",
-        "…",
-        ":",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "nan",
-        "null",
-        "none",
-        r"\n",
-        "н/д",
-    }
-)
+_MISSING_MARKS = r"- -- – — . .. ... … : ? na n/a n.a. #n/a nan null none \n н/д"
+MISSING = frozenset(["", *_MISSING_MARKS.split()])
 
 _AMOUNT = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–])? ?(?P<before>[A-Z]{0,2}[$€£¥￥₽₹₩]|(?:USD|EUR|GBP|CHF|CNY|JPY|RUB))? ?"
@@ -38,12 +16,16 @@ _DIGITS = {
     ".": re.compile(r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.\d+)?"),
     ",": re.compile(r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)?(?:,\d+)?"),
 }
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TO_PLAIN = {".": str.maketrans("", "", ",'’ "), ",": str.maketrans(",", ".", ".'’ ")}
 
-_MONTH_NAMES = """jan janv янв ene|feb févr фев|mar mär mars мар|apr avr апр abr|may mai мая май|jun juin июн|jul juil июл
-|aug août авг ago|sep сен|oct okt окт|nov ноя|dec dez déc дек dic"""
+_MONTH_NAMES = """jan янв ene|feb févr фев|mar mär мар|apr avr апр abr|may mai мая май|jun juin июн
+|jul juil июл|aug août авг ago|sep сен|oct okt окт|nov ноя|dec dez déc дек dic"""
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES.split("|"), 1) for name in names.split()}
-_TIME = r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<part>\.\d+)?)? ?(?P<half>[AaPp][Mm])?(?P<zone>Z|[-+]\d\d:?\d\d| ?UTC)?)?"
+_TIME = (
+    r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<part>\.\d+)?)?"
+    r" ?(?P<half>[AaPp][Mm])?(?P<zone>Z|[-+]\d\d:?\d\d| ?UTC)?)?"
+)
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _NAME = r"(?P<name>[^\W\d]{3,9})\.?"
@@ -68,7 +50,7 @@ class Reading(NamedTuple):
 
 def read_number(text: str, decimal_mark: str) -> Reading | None:
     """None for what is not a number under this convention, and for codes such as 007."""
-    found = _AMOUNT.fullmatch(text)
+    found = _AMOUNT.fullmatch(_narrow(text))
     if not found or len(text) > 40 or not _DIGITS[decimal_mark].fullmatch(found["digits"]):
         return None
     if bool(found["close"]) != bool(found["open"] or found["inner"] == "("):
@@ -81,7 +63,7 @@ def read_number(text: str, decimal_mark: str) -> Reading | None:
 
 def read_date(text: str, first: str) -> Reading | None:
     """As ISO text. `first` is "day" or "month", and matters only for dates such as 01/02/2024."""
-    found = next(filter(None, (form.fullmatch(text) for form in _DATES)), None)
+    found = next(filter(None, (form.fullmatch(_narrow(text)) for form in _DATES)), None)
     if not found:
         return None
     parts = found.groupdict("")
@@ -96,6 +78,10 @@ def read_date(text: str, first: str) -> Reading | None:
         return Reading(day.isoformat() + _clock(parts), "two-digit years, read as 1969 to 2068" * short)
     except ValueError:
         return None
+
+
+def _narrow(text: str) -> str:
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def _clock(parts: dict[str, str]) -> str:

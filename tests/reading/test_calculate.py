@@ -37,6 +37,7 @@ def column_of(*cells):
         'city, day, amount\nKöln, 2/1/2024, "$1,234.50"\nBonn, 2/13/2024, ($7.00)\n',
         'city,day,amount,\nKöln,"February 1, 2024",1234.5,\n\n,,,\nBonn,2024年2月13日,-7,\n',
         f"Sales report,,\nExported:,2024-03-01,\n,,\n{PLAIN}Total,,1227.5\n\nSource: our ledger\n",
+        f"```csv\n{PLAIN}```\n".replace("1234.5", "１２３４．５"),
         PLAIN.replace("Bonn", "city,day,amount\nBonn"),
     ],
 )
@@ -46,7 +47,10 @@ def test_tables_as_people_save_them(content):
 
 def test_the_same_table_in_other_formats():
     html = "<table><tr><td>" + PLAIN.strip().replace(",", "<td>").replace("\n", "<tr><td>") + "</table>"
-    records = '{"city": "Köln", "day": "2024-02-01", "amount": 1234.5}\n{"amount": -7, "day": "2024-02-13", "city": "Bonn"}'
+    records = (
+        '{"city": "Köln", "day": "2024-02-01", "amount": 1234.5}\n{"amount": -7, "day": '
+        '"2024-02-13", "city": "Bonn"}'
+    )
     for content, name in ((html, "a.html"), (records, "a.jsonl"), (PLAIN.replace(",", "\t"), "a.txt")):
         assert values(table_of(content, name)) == VALUES
 
@@ -79,6 +83,10 @@ def test_odd_shapes_are_described():
     assert "no header row" in describe(table_of("Bonn,1\nKöln,2\n"))
     assert "Row 2 has more cells" in describe(table_of("a,b\nx,1\ny,2,5\nz,3\n"))
     assert "total and is left out" in describe(table_of(f"{PLAIN}Total,,1227.5\n"))
+    assert "days from 1899-12-30" in describe(table_of("date,n\n45323,1\n"))
+    assert values(table_of("city,2024\nBonn,3\n")) == {"city": ["Bonn"], "2024": [3]}
+    assert values(table_of("city,area\n,km2\nBonn,141\n")) == {"city": ["Bonn"], "area (km2)": [141]}
+    assert values(table_of('// Ours\n[{"a": "//,]",},]', "a.json")) == {"a": ["//,]"]}
     two = tables_of(read(f"{PLAIN}\nStaff\nname,role,years\nLi,cook,3\n", "a.csv")["text"])
     assert [(table.caption, table.row_count) for table in two] == [("", 2), ("Staff", 1)]
 

@@ -104,7 +104,10 @@ def test_a_workbook_gives_stored_values_under_merged_headers():
 
 
 def test_markdown_loses_its_markup_and_wrapping():
-    source = "---\ntitle: Notes\ndate: 2024-02-01\n---\nA **bold**\n[link](https://example.org/) to List<String>.\n"
+    source = (
+        "---\ntitle: Notes\ndate: 2024-02-01\n---\nA **bold**\n[link](https://example.org/) "
+        "to List<String>.\n"
+    )
     found = read(source, "a.md")
     assert found["text"].startswith("A bold link to List<String>.")
     assert (found["title"], found["published"]) == ("Notes", "2024-02-01")
@@ -113,11 +116,13 @@ def test_markdown_loses_its_markup_and_wrapping():
 
 def test_plain_text_is_unwrapped_but_lists_are_not():
     source = (
-        "Notes\r\n=====\r\n\r\nThe lock was opened in spring by the mayor of\r\nBremen, who also made a speech "
+        "Notes\r\n=====\r\n\r\nThe lock was opened in spring by the mayor "
+        "of\r\nBremen, who also made a speech "
         "that was not\r\nshort.\r\n- one\r\n- two\r\n"
     )
     assert read(source, "a.txt")["text"] == (
-        "# Notes\n\nThe lock was opened in spring by the mayor of Bremen, who also made a speech that was not "
+        "# Notes\n\nThe lock was opened in spring by the mayor of Bremen, who also "
+        "made a speech that was not "
         "short.\n- one\n- two"
     )
 
@@ -126,7 +131,10 @@ def test_json_and_feeds():
     source = '{"unit": "EUR", "rows": [{"a": 1.50, "b": {"c": null}}, {"a": 2, "d": [true]}]}'
     table = "| a | b.c | d |\n| --- | --- | --- |\n| 1.50 |  |  |\n| 2 |  | true |"
     assert read(source, "a.json")["text"] == f"unit: EUR\n\n## rows\n\n{table}"
-    feed = "<rss><channel><item><title>Lock</title><description>&lt;b>Open&lt;/b> now</description></item></channel></rss>"
+    feed = (
+        "<rss><channel><item><title>Lock</title><description>&lt;b>Open&lt;/b> "
+        "now</description></item></channel></rss>"
+    )
     assert read(feed, "feed")["text"] == "## Lock\n\nOpen now"
 
 

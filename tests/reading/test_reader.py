@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from research_core.errors import NeedsLogin, Unreadable
+from research_core.reading.helper import RETIRING_SIZE
 from research_core.reading.limits import MAX_BYTES
 from research_core.reading.reader import Reader
 from tests.reading.samples import page, workbook
@@ -23,6 +24,14 @@ def helper_of(reader):
 async def test_each_caller_gets_its_own_answer(reader):
     documents = await asyncio.gather(*(reader.read(f"File {n}".encode(), url=f"{n}.txt") for n in range(30)))
     assert [(each.title, each.text) for each in documents] == [(f"{n}.txt", f"File {n}") for n in range(30)]
+
+
+async def test_a_large_parent_keeps_its_helper():
+    ballast = b"x" * (RETIRING_SIZE + 1)
+    async with Reader() as reader:
+        first = helper_of(reader)
+        assert await works(reader) and ballast
+        assert helper_of(reader) == first
 
 
 async def test_refusals_cross_the_process_boundary(reader):
@@ -46,7 +55,7 @@ async def test_a_hang_is_ended():
     async with Reader(seconds=0.2) as reader:
         hung = helper_of(reader)
         os.kill(hung, signal.SIGSTOP)
-        with pytest.raises(Unreadable, match="longer than 0.2 seconds"):
+        with pytest.raises(Unreadable, match=r"longer than 0.2 seconds"):
             await works(reader)
         with pytest.raises(ProcessLookupError):
             os.kill(hung, 0)
@@ -65,6 +74,6 @@ async def test_a_slow_file_holds_up_no_other_and_may_be_cancelled(reader):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 async def test_a_small_file_that_needs_much_memory_is_dropped(reader):
     far_corner = workbook([["a"], *[[]] * 20_000, [None] * 16_000 + ["b"]])
-    with pytest.raises(Unreadable, match="memory|limit|too large"):
+    with pytest.raises(Unreadable, match=r"memory|limit|too large"):
         await reader.read(far_corner, url="a.xlsx")
     assert await works(reader)

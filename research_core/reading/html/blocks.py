@@ -8,6 +8,7 @@ from typing import Literal
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from research_core.reading.grid import check_size, has_header
 from research_core.reading.html.roles import Role, role_of
 from research_core.reading.parsed import fenced, one_line, table
 
@@ -214,6 +215,7 @@ class _Writer:
         if not grid:
             return False
         width = max(map(len, grid))
+        check_size(width * len(grid))
         grid = [line + [""] * (width - len(line)) for line in grid]
         if 1 < header_rows < len(grid):
             columns = zip(*grid[:header_rows], strict=True)
@@ -221,8 +223,9 @@ class _Writer:
         for caption in element.iterchildren("caption"):
             self.block(caption, box)
         linked = sum(size_of(label) for _, label in links)
-        labelled_sideways = not header_rows and rows[0].find("th") is not None
-        self.blocks.append(Block("table", table(grid, header=not labelled_sideways), linked, links))
+        # With no header cells the first row is judged by its words; with some at its side, it names nothing.
+        header = header_rows > 0 or (rows[-1].find("th") is None and has_header(grid))
+        self.blocks.append(Block("table", table(grid, header=header), linked, links))
         return True
 
 

@@ -15,8 +15,10 @@ from research_core.reading.limits import MAX_LINKS
 from research_core.reading.parsed import Parsed, one_line
 from research_core.reading.works import doi_in, work_id_of
 
-_DATE_NAMES = """citation_publication_date citation_date citation_online_date article:published_time datepublished
-og:published_time dc.date.issued dcterms.issued pubdate publishdate publish-date parsely-pub-date sailthru.date"""
+_DATE_NAMES = """
+citation_publication_date citation_date citation_online_date article:published_time datepublished
+og:published_time dc.date.issued dcterms.issued pubdate publishdate publish-date parsely-pub-date
+"""
 _DATE_FORMS = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y %b %d", "%a, %d %b %Y")
 _MARKED_DATE = etree.XPath(
     "(//time[@pubdate or @itemprop='datePublished' or contains(@class, 'published')])[1]/@datetime"
