@@ -1,6 +1,7 @@
 """One message, from the access check to whatever it asks for."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 
 from bots.conversation import (
@@ -92,17 +93,22 @@ async def _assent(turn: Turn, command: Command) -> None:
         turn.require(draft.user)
         await turn.post(Post(text=turn.words("confirm"), expects_reply=True))
     elif draft and draft.said:
-        await interview.hear(
-            turn, draft, draft.options[0] if agreed and draft.options else turn.message.text, []
-        )
+        said = _agreed_to(draft.options) if agreed and draft.options else turn.message.text
+        await interview.hear(turn, draft, said, [])
     elif len(waiting) == 1 and (question := waiting[0].question):
         # To a question about money or scope, "yes" may mean the opposite of a recommended "no".
-        said = question.recommended if agreed and not question.approval else turn.message.text
+        options = [question.recommended, *question.options]
+        said = _agreed_to(options) if agreed and not question.approval else turn.message.text
         await steering.answer(turn, waiting[0], said)
     elif waiting:
         await routing.route(turn)
     elif turn.message.addressed:
         await turn.say(turn.words("nothing_to_confirm" if command.name == "go" or not jobs else "aside"))
+
+
+def _agreed_to(options: list[str]) -> str:
+    """The option that begins with a yes, or else the first, which is the recommended one."""
+    return next((o for o in options if parse(re.split("[ ,，]", o)[0]) == Command("yes")), options[0])
 
 
 async def _offer_button(turn: Turn, command: Command) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import os
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -83,7 +83,9 @@ class Research:
             while not self.may_finish.is_set() and not any(
                 i.kind == "wrap_up" for i in await requester.instructions()
             ):
-                await asyncio.sleep(0.02)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(0.25):
+                        await self.may_finish.wait()
         finally:
             self.running -= 1
         told, earlier = await requester.instructions(), await load_reports(workspace)

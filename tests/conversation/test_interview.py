@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -157,3 +158,21 @@ async def test_cancel_beside_a_running_job_asks_which_is_meant(terminal):
     await chat.tap("The new request")
     await chat.wait_for("Dropped")
     assert await terminal.state(job) == "running"
+
+
+async def test_a_known_price_is_shown_in_dollars(terminal):
+    chat = await terminal.start(FOOTNOTE_MAX_USD=0.75, FOOTNOTE_MODEL_PRICES="standin=1/4")
+    await chat.say(REQUEST)
+    assert re.search(r"and \$0\.\d\d, capped at \$0\.75", (await chat.wait_for("capped at")).text)
+    assert (await terminal.store.spending.today("terminal:local")).usd > 0
+
+
+async def test_yes_never_picks_a_recommended_no(terminal):
+    terminal.interviewer.questions = [
+        {"text": "Include Asia?", "options": ["No, just Europe", "Yes, Asia too"]}
+    ]
+    chat = await terminal.start()
+    await chat.say(REQUEST)
+    await chat.wait_for("Include Asia")
+    await chat.say("yes")
+    await chat.wait_for("Scope: Yes, Asia too")
