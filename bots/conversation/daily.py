@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from bots.conversation.settings import ChatSettings
 from bots.conversation.state import now
-from jobs.job import ACTIVE, SERVICE, Job
+from jobs.job import SERVICE, Job
 from jobs.store import Store
 from research_core.brief import Limits
 from research_core.budget import limits_for
@@ -33,9 +33,7 @@ class DailyLimits:
     async def fit(self, user: str, wanted: Limits) -> Limits:
         """The limits, lowered to what is left of today's. Raises `LimitReached`."""
         settings = self._settings
-        active = await self._store.jobs.find(states=ACTIVE, limit=_MOST_JOBS) if self._toolkit.model else []
-        # A job of a command that was closed waits until someone opens it again, perhaps for ever.
-        active = [job for job in active if job.runner == SERVICE or job.updated_at > now() - _ABANDONED]
+        active = await self._holding(user) if self._toolkit.model else []
         for key, payer, tokens, usd in (
             ("user_limit", user, settings.footnote_user_daily_tokens, settings.footnote_user_daily_usd),
             ("team_limit", None, settings.footnote_daily_tokens, settings.footnote_daily_usd),
@@ -56,6 +54,13 @@ class DailyLimits:
         except LimitReached:
             return False
         return (fitted.tokens or 0) >= (allowance.tokens or 0) and (fitted.usd or 0) >= (allowance.usd or 0)
+
+    async def _holding(self, user: str) -> list[Job]:
+        """Other people's questions may wait for days, and the job of a closed command for ever."""
+        find = self._store.jobs.find
+        jobs = await find(states=("queued", "running", "paused"), limit=_MOST_JOBS)
+        jobs += await find(requester=user, states=("waiting_on_user",), limit=_MOST_JOBS)
+        return [job for job in jobs if job.runner == SERVICE or job.updated_at > now() - _ABANDONED]
 
     def left(self, job: Job) -> tuple[int, float]:
         """The tokens and dollars that the job may still spend."""
