@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import date
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ class Finder:
             folder = Folder(Path(path), toolkit.reader, SourceSettings.load().footnote_home / "index")
             self.sources[f"docs{n}"] = folder
         self._tasks: dict[str, asyncio.Task[str]] = {}
-        self._early: list[asyncio.Task[list[str]]] = []
+        self._early: list[asyncio.Task[object]] = []
 
     async def close(self) -> None:
         tasks = [*self._early, *self._tasks.values()]
@@ -59,10 +58,13 @@ class Finder:
         """Begin while the plan is being written. Whoever needs the result later meets any error."""
         self._early.append(asyncio.create_task(self.gather(lookups)))
 
-    async def gather(self, lookups: Sequence[Lookup], pages: Sequence[Page] = ()) -> list[str]:
-        """The ids of the usable sources that these lead to, best first."""
-        found = await together([*map(self._look_up, lookups), self._fetch_enough(pages)])
-        return list(dict.fromkeys(name for name in chain(*zip_longest(*found)) if name))
+    async def gather(self, lookups: Sequence[Lookup], pages: Sequence[Page] = ()) -> dict[str, list[str]]:
+        """By query, the ids of the usable sources that it led to, best first. The pages come under ''."""
+        fetched, *results = await together([self._fetch_enough(pages), *map(self._look_up, lookups)])
+        found = {"": fetched} if fetched else {}
+        for lookup, names in zip(lookups, results, strict=True):
+            found[lookup.query] = list(dict.fromkeys(found.get(lookup.query, []) + names))
+        return found
 
     async def search(self, lookup: Lookup) -> list[dict[str, str]]:
         """Pointers, with `source` set where the text came too. A failure is noted in `failures`."""

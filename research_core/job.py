@@ -76,6 +76,11 @@ class Job:
         return min(0.55, max(0.25, needed))
 
     @property
+    def supplied(self) -> list[str]:
+        """The source ids of the user's links and files."""
+        return [name for key, name in self.units.items() if key.startswith("unit/material/")]
+
+    @property
     def chosen_playbooks(self) -> list[Playbook]:
         return [self.playbooks[name] for name in self.state.playbooks if name in self.playbooks]
 

@@ -80,7 +80,7 @@ async def _answer(
     except (BadAnswer, OverBudget) as error:
         job.state.edition.capped = isinstance(error, OverBudget)
         return None
-    part = Part("summary", question, claims + passages, markup.parse(text, ledger))
+    part = Part("answer", question, claims + passages, markup.parse(text, ledger))
     draft = Draft(question[:200], [part])
     await job.enter("checking")
     await check(job, draft, part)

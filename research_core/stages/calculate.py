@@ -1,6 +1,7 @@
 """Figures derived from tables come from a sandboxed script, which is stored as a source and read like one."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -16,6 +17,7 @@ from research_core.together import together
 from research_core.writing.markup import plain
 
 MOST_SCRIPTS, MOST_TABLES, ANSWER_TOKENS = 3, 8, 1500
+_FIGURE_CELL = re.compile(r"\| [^\w|]{0,3}\d[\d.,: /-]*[^|]{0,4}(?=\|)")
 
 
 class Script(BaseModel):
@@ -37,15 +39,17 @@ async def calculate(job: Job, finder: Finder) -> None:
     with suppress(BadAnswer, OverBudget):
         results = await _run_scripts(job, finder, data)
         angles = [Angle(title=job.ledger.sources[name].document.title, sources=[name]) for name in results]
-        await together(read(job, finder, angle, angle.sources, "calculated") for angle in angles)
+        await together(read(job, finder, angle, {angle.title: angle.sources}) for angle in angles)
     await job.finish({key: ""})
 
 
 def _is_data(job: Job, name: str) -> bool:
-    """Mostly a table. An ordinary page's small tables are simply quoted."""
-    text = job.ledger.sources[name].document.text
-    rows = text.count("\n|")
-    return rows >= 4 and rows > 0.7 * (text.count("\n") - text.count("\n\n"))
+    """Mostly a table, and the team's own or one of figures. An ordinary page's tables are simply quoted."""
+    document = job.ledger.sources[name].document
+    rows = document.text.count("\n|")
+    if rows < 4 or rows < 0.7 * (document.text.count("\n") - document.text.count("\n\n")):
+        return False
+    return document.private or len(_FIGURE_CELL.findall(document.text)) > rows / 2
 
 
 async def _run_scripts(job: Job, finder: Finder, data: list[str]) -> list[str]:

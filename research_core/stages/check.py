@@ -72,10 +72,10 @@ def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
     evidence = evidence_texts(_evidence(job, sentence), job.ledger)
     if any(not any(url in text for text in evidence) for url in markup.URL.findall(sentence.text)):
         return "It holds a web address that its evidence does not."
-    if part.place in ("findings", "changes") and not sentence.citations:
+    if slot.must_cite and not sentence.citations:
         return "It cites no claim."
     if not sentence.citations:
-        missing = missing_figures(sentence.text, given(job))
+        missing = [] if job.say("example") in sentence.text else missing_figures(sentence.text, given(job))
         return f"It gives {', '.join(missing)} with no citation." if missing else None
     missing = missing_figures(sentence.text, evidence)
     if part.form == "timeline":

@@ -1,19 +1,18 @@
 """One round of collection. Each angle flows from search to claims without waiting for the others."""
 
 import json
-from itertools import islice
 
 from research_core.errors import NeedsLogin, NothingFound, OverBudget, Unreadable
 from research_core.finder import Finder
 from research_core.job import Job, dropped, unit_key
 from research_core.notes import notes
-from research_core.passages import Span, split_sentences
+from research_core.passages import Span
 from research_core.requester import Question
 from research_core.stages.extract import extract, reading_room
+from research_core.stages.pick import Candidates, pick
 from research_core.stages.steer import approve_paid
 from research_core.state import Angle
 from research_core.together import together
-from research_core.tokens import count_tokens
 
 # Reading stops this far short of the writing reserve, so that its claims can still be verified.
 KEPT_FOR_VERIFYING = 0.25
@@ -92,28 +91,33 @@ async def take_materials(job: Job, finder: Finder) -> list[Angle]:
 
 
 async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
-    holdings = finder.holdings
-    if angle.held_first and await read(job, finder, angle, holdings.current(), "held"):
+    if angle.sources:
+        await read(job, finder, angle, {" ".join([job.state.question, *job.state.criteria]): angle.sources})
         return
+    if angle.held_first:
+        queries = [lookup.query for lookup in angle.lookups] or [angle.title]
+        if await read(job, finder, angle, dict.fromkeys(queries, finder.holdings.current())):
+            return
+        angle = angle.model_copy(update={"held_first": False})
     found = await finder.gather(angle.lookups, angle.pages)
-    if job.state.edition.kind == "refreshed":
-        found = [
-            name
-            for name in found
-            if name not in job.ledger.appraisals or name in _picked(job, angle, "found")
-        ]
-    supplied = [name for key, name in job.units.items() if key.startswith("unit/material/")]
-    await read(job, finder, angle, angle.sources or found + supplied, "found")
+    candidates = {query or angle.title: names for query, names in found.items()}
+    supplied = job.supplied
+    for query, names in candidates.items():
+        if job.state.edition.kind == "refreshed":  # a watch reads only what is new or changed
+            candidates[query] = [name for name in names if name not in job.ledger.appraisals]
+        else:
+            names += [name for name, _ in finder.holdings.index.rank(query, supplied) if name not in names]
+    await read(job, finder, angle, candidates)
 
 
-async def read(job: Job, finder: Finder, angle: Angle, candidates: list[str], attempt: str) -> int:
+async def read(job: Job, finder: Finder, angle: Angle, candidates: Candidates) -> int:
     """Read the best passages of the best candidates, and count the claims that they gave."""
     if job.model is None:
         return 0
-    key = _picks_key(job, angle, attempt)
+    key = unit_key("picks", angle.model_dump_json(), job.state.refreshes)
     if key not in job.units:
-        picks = _pick(job, finder, angle, candidates, await reading_room(job))
-        if not picks:
+        room = await reading_room(job)
+        if not (picks := pick(job, finder.holdings, angle, candidates, room)):
             return 0
         await job.finish({key: json.dumps(picks)})
 
@@ -124,45 +128,4 @@ async def read(job: Job, finder: Finder, angle: Angle, candidates: list[str], at
             job.state.edition.capped = True
             return 0
 
-    return sum(await together(read_one(*pick) for pick in _picked(job, angle, attempt).items()))
-
-
-def _picks_key(job: Job, angle: Angle, attempt: str) -> str:
-    return unit_key("picks", angle.model_dump_json(), attempt, job.state.refreshes)
-
-
-def _picked(job: Job, angle: Angle, attempt: str) -> dict[str, list[list[int]]]:
-    picks: dict[str, list[list[int]]] = json.loads(job.units.get(_picks_key(job, angle, attempt), "{}"))
-    return picks
-
-
-def _pick(
-    job: Job, finder: Finder, angle: Angle, candidates: list[str], tokens: int
-) -> dict[str, list[Span]]:
-    """By source, the unread sentences that best fit the angle. The team's own sources go first."""
-    holdings, sources = finder.holdings, job.ledger.sources
-    queries = dict.fromkeys(lookup.query for lookup in angle.lookups)
-    query = (
-        " ".join([angle.title, *queries])
-        if not angle.sources
-        else f"{job.state.question} {job.state.criteria}"
-    )
-    ranked = [name for name, _ in holdings.index.rank(query, candidates)]
-    ranked += [name for name in candidates if name not in ranked and (angle.sources or angle.pages)]
-    most = job.preset.sources_per_angle
-    own = [name for name in ranked if sources[name].document.private][: (most + 1) // 2]
-
-    def unread(name: str) -> tuple[str, list[Span]]:
-        text = sources[name].document.text
-        if count_tokens(text[: tokens * 8]) <= tokens:
-            return name, [span for span in split_sentences(text) if span not in holdings.read[name]]
-        passages = holdings.index.select(query, tokens, [name], holdings.read)
-        spans = {span for passage in passages for span in (passage.header, *passage.sentences) if span}
-        if not spans and angle.sources:  # no word in common, as with a file in another language
-            spans = set(split_sentences(text[:tokens])) - holdings.read[name]
-        return name, sorted(spans)
-
-    picks = dict(islice((pick for pick in map(unread, dict.fromkeys(own + ranked)) if pick[1]), most))
-    for name, spans in picks.items():
-        holdings.read[name].update(spans)
-    return picks
+    return sum(await together(read_one(*each) for each in json.loads(job.units[key]).items()))

@@ -55,15 +55,13 @@ def numbered(job: Job, numbers: list[int]) -> list[Claim]:
     return [claims[number] for number in dict.fromkeys(numbers) if number in claims]
 
 
-def opening_words(job: Job) -> tuple[int, int]:
-    """For the summary, and for the key findings."""
-    if job.brief.mode == "brief":
-        return min(150, job.words // 3), min(250, job.words * 2 // 3)
-    return max(40, min(140, job.words // 12)), max(50, min(200, job.words // 9))
+def opening_words(job: Job) -> int:
+    """For the summary and the key findings."""
+    return min(400, job.words) if job.brief.mode == "brief" else max(90, min(340, job.words // 5))
 
 
 def body_words(job: Job) -> int:
-    return 0 if job.brief.mode == "brief" else max(0, job.words - sum(opening_words(job)))
+    return 0 if job.brief.mode == "brief" else max(0, job.words - opening_words(job))
 
 
 def section_count(job: Job) -> int:

@@ -55,7 +55,7 @@ async def _objections(job: Job, finder: Finder, draft: Draft, text: str) -> list
     draft.reviewed = True
     if done := [result for result in declared if result]:
         return [objection for result in done for objection in result["objections"]]
-    request = prompt("review", purpose=views.purpose(job), report=text)
+    request = prompt("review", purpose=views.purpose(job), report=text, gaps=draft.gaps)
     try:
         return (await job.consult(request, Review, role="verifier", max_tokens=ANSWER_TOKENS)).objections
     except (BadAnswer, OverBudget):

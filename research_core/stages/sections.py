@@ -9,7 +9,7 @@ from research_core.errors import BadAnswer, OverBudget
 from research_core.job import Job, number_of
 from research_core.ledger import Claim
 from research_core.prompting import Prompt, prompt
-from research_core.report.model import Bullets, Report, Sentence
+from research_core.report.model import Bullets, Paragraph, Report, Sentence
 from research_core.stages.outline import (
     Outline,
     body_words,
@@ -48,19 +48,17 @@ class Writers:
     async def write(self, plan: Outline, assignment: Assignment) -> None:
         part = assignment.part
         part.blocks = markup.parse(await self._text(plan, assignment), self.job.ledger)
-        if part.place in ("findings", "changes") and part.blocks:
+        if part.place != "body":
             items = [item for block in part.blocks if isinstance(block, Bullets) for item in block.items]
-            items = items or [[sentence] for sentence in part.sentences()]
-            part.blocks = [Bullets(items=[[_joined(item)] for item in items[:8] if item])]
+            prose = [block for block in part.blocks if isinstance(block, Paragraph)]
+            part.blocks = [*prose, Bullets(items=[[_joined(item)] for item in items[:8] if item])]
 
     def assign(self, plan: Outline) -> list[Assignment]:
         job = self.job
         key = numbered(job, plan.key)[:14] or views.by_importance(reportable(job))[:10]
-        summary_words, findings_words = opening_words(job)
         body = self._body(plan)
         return [
-            Assignment(Part("summary", job.say("summary"), key), "summary", summary_words),
-            Assignment(Part("findings", job.say("findings"), key), "findings", findings_words),
+            Assignment(Part("opening", job.say("opening"), key), "opening", opening_words(job)),
             *self._changes(),
             *body,
             *self._disagreements(key + [claim for each in body for claim in each.part.claims]),
@@ -109,6 +107,7 @@ class Writers:
             brief=views.brief(job),
             language=job.state.language,
             style=job.brief.style,
+            example_tag=job.say("example"),
             guidance=job.guidance("write"),
             outline=plan,
             assignment=assignment,

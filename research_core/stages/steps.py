@@ -149,7 +149,7 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
         case "claims" | "source_notes":
             return views.claim_list(ledger.citable(), ledger, tokens)
         case "materials":
-            names = [source for key, source in job.units.items() if key.startswith("unit/material/")]
+            names = job.supplied
             return "\n\n".join(
                 views.clipped(ledger.sources[n].document.text, tokens // len(names)) for n in names
             )

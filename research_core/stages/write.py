@@ -69,7 +69,7 @@ async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> D
             start_checking(part)
         await together(map(write, assignments))
         await job.enter("checking")
-        lost = [part for part in draft.parts if not part.blocks and part.place != "changes"]
+        lost = [part for part in draft.parts if not part.first_text and part.place != "changes"]
         draft.gaps += [job.say("not_written", heading=part.heading) for part in lost]
         objections, audit = await review(job, finder, draft)
         await _collect_more_if_needed(job, audit)
@@ -94,7 +94,8 @@ async def _fit_to_budget(job: Job) -> bool:
 
 async def _collect_more_if_needed(job: Job, audit: Audit) -> None:
     course = job.state.course
-    fatal = [gap.consequence for gap in audit.unmet if gap.defeats_purpose]
+    criteria = dict(enumerate(job.state.criteria, 1))
+    fatal = [gap.consequence or criteria.get(gap.criterion, "") for gap in audit.unmet if gap.defeats_purpose]
     affordable = job.budget.tokens_left > 2.5 * job.kept * (job.budget.limits.tokens or 0)
     if fatal and not course.gaps and may_go_on(job) and affordable:
         course.gaps, course.collected, course.artefacts = fatal, False, steps_before_collection(job)

@@ -18,6 +18,7 @@ from research_core.report.model import (
     Sentence,
     Table,
     Timeline,
+    sentences_of,
 )
 from research_core.writing.draft import Draft, Form, Place
 from research_core.writing.markup import cite
@@ -26,8 +27,11 @@ _CONFIDENCE: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
 def assemble(job: Job, draft: Draft) -> Report:
-    def placed(place: Place) -> list[Sentence]:
-        return [sentence for part in draft.parts if part.place == place for sentence in part.sentences()]
+    def placed(place: Place, kind: type = object) -> list[Sentence]:
+        blocks = [block for part in draft.parts if part.place == place for block in part.blocks]
+        return [
+            each for block in blocks if isinstance(block, kind) for each in sentences_of(block) if each.text
+        ]
 
     sections = [
         Section(
@@ -36,12 +40,14 @@ def assemble(job: Job, draft: Draft) -> Report:
         for part in draft.parts
         if part.place == "body"
     ]
-    findings = [_finding(sentence, job.ledger) for sentence in placed("findings") if sentence.citations]
+    findings = [
+        _finding(sentence, job.ledger) for sentence in placed("opening", Bullets) if sentence.citations
+    ]
     report = Report(
         title=draft.title,
         language=job.state.language,
         written=job.state.edition.today,
-        summary=placed("summary"),
+        summary=placed("opening", Paragraph) + placed("answer"),
         changes=[sentence for sentence in placed("changes") if sentence.citations],
         findings=findings,
         sections=[section for section in sections if section.blocks],

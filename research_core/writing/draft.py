@@ -18,7 +18,8 @@ from research_core.report.model import (
 from research_core.writing.markup import marked
 
 Form = Literal["prose", "table", "timeline", "chart"]
-Place = Literal["summary", "changes", "findings", "body"]
+Place = Literal["opening", "answer", "changes", "body"]
+"""In the opening, prose is the summary and a list is the key findings."""
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Slot:
     sentence: Sentence
     context: str = ""
     row_label: str = ""
+    must_cite: bool = False
     as_written: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -53,7 +55,8 @@ class Part:
             if isinstance(block, Table):
                 yield from _cells(block)
             elif not isinstance(block, Verbatim):
-                yield from (Slot(sentence) for sentence in sentences_of(block) if sentence.text)
+                listed = isinstance(block, Bullets) and self.place in ("opening", "changes")
+                yield from (Slot(each, must_cite=listed) for each in sentences_of(block) if each.text)
 
     def sentences(self) -> list[Sentence]:
         return [sentence for block in self.blocks for sentence in sentences_of(block) if sentence.text]

@@ -16,7 +16,7 @@ def adding(sentence):
     def write(request):
         name = next((name for name, text in claims_in(request.user).items() if "14 hours" in text), "")
         extra = sentence.format(c=name) if "Write the summary" in request.user else ""
-        return f"{Researcher().write(request)} {extra}"
+        return f"{extra} {Researcher().write(request)}"
 
     return write
 
@@ -183,3 +183,19 @@ async def test_whatever_the_model_returns_citations_hold_and_the_cap_does(lab, s
             markdown = ""
         assert "invented.example" not in markdown and "73,412" not in markdown, seed
         assert lab.model.billed_tokens <= cap, seed
+
+
+async def test_a_writers_own_figure_needs_the_example_tag_and_a_verifiers_consent(lab):
+    tagged = "Try 75% first (an example, not from a source)."
+
+    def check(request):
+        found = Researcher().check(request)
+        passed = [
+            n for n, said, *_ in statements_in(request.user) if said.startswith("Try") and said[-2] in "t)"
+        ]
+        return {"bad": [each for each in found["bad"] if each["n"] not in passed], "ok": found["ok"] + passed}
+
+    lab.script(write=adding(f"Try 85% first. {tagged}"), check=check)
+    text = text_of(await lab.run())
+
+    assert tagged in text and "85%" not in text

@@ -151,8 +151,10 @@ class Researcher:
             if budget > 0:
                 sentences.append(f"{text} [{name}].")
                 budget -= len(text.split())
-        if "Write the key findings" in request.user or "The last version said" in request.user:
+        if "The last version said" in request.user:
             return "\n".join(f"- {sentence}" for sentence in sentences)
+        if "Write the summary" in request.user:
+            return "\n\n- ".join([" ".join(sentences[:2]), *(sentences[2:] or sentences)])
         return " ".join(sentences)
 
     def answer(self, request):

@@ -1,0 +1,60 @@
+"""Choosing what an angle reads: which sources, and which of their sentences."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain, zip_longest
+
+from research_core.holdings import Holdings
+from research_core.job import Job
+from research_core.passages import Span, split_sentences
+from research_core.state import Angle
+from research_core.tokens import count_tokens
+
+Candidates = Mapping[str, list[str]]
+"""By query: source ids, in the search engine's order if one gave them."""
+
+
+def pick(
+    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates, tokens: int
+) -> dict[str, list[Span]]:
+    """Unread sentences by source, which then count as read."""
+    picks: dict[str, list[Span]] = {}
+    for name, query in _in_order(job, holdings, angle, candidates):
+        if len(picks) == job.preset.sources_per_angle:
+            break
+        if name not in picks and (spans := _unread(job, holdings, angle, name, query, tokens)):
+            picks[name] = spans
+            holdings.read[name].update(spans)
+    return picks
+
+
+def _in_order(
+    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates
+) -> Iterator[tuple[str, str]]:
+    """The team's own sources first. Then the queries take turns, so that no side of a comparison goes unread."""
+    ranked = [
+        [(name, query) for name in _ranked(holdings, query, names, searched=not angle.held_first)]
+        for query, names in candidates.items()
+    ]
+    turns = [each for each in chain(*zip_longest(*ranked)) if each]
+    own = [each for each in turns if job.ledger.sources[each[0]].document.private]
+    return chain(own[: (job.preset.sources_per_angle + 1) // 2], turns)
+
+
+def _ranked(holdings: Holdings, query: str, names: list[str], *, searched: bool) -> list[str]:
+    """By reciprocal rank: how well the text fits, and where the search engine put it."""
+    scores = {name: 1 / (2 + place) for place, name in enumerate(names)} if searched else {}
+    for place, (name, _) in enumerate(holdings.index.rank(query, names)):
+        scores[name] = scores.get(name, 0) + 1 / (2 + place)
+    return sorted(scores, key=lambda name: -scores[name])
+
+
+def _unread(job: Job, holdings: Holdings, angle: Angle, name: str, query: str, tokens: int) -> list[Span]:
+    text = job.ledger.sources[name].document.text
+    if count_tokens(text[: tokens * 8]) <= tokens:
+        return [span for span in split_sentences(text) if span not in holdings.read[name]]
+    wanted = " ".join(dict.fromkeys([query, angle.title, *(lookup.query for lookup in angle.lookups)]))
+    passages = holdings.index.select(wanted, tokens, [name], holdings.read)
+    spans = {span for passage in passages for span in (passage.header, *passage.sentences) if span}
+    if not spans and angle.sources:  # no word in common, as with a file in another language
+        spans = set(split_sentences(text[:tokens])) - holdings.read[name]
+    return sorted(spans)
