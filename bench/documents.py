@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from research_core.calculate import calculate, tables_of
@@ -74,8 +75,8 @@ async def job(pages: Path, scratch: Path) -> None:
         for document in documents:
             index.add(document.url, document.title, document.text)
     with timed("job_select"):
-        for query in QUERIES * 4:
-            assert index.select(query, 2000)
+        for query, word in product(QUERIES, ("", "example", "version", "memory")):
+            assert index.select(f"{query} {word}", 2000)
 
 
 async def files(_: Path, scratch: Path) -> None:

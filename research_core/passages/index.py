@@ -1,7 +1,7 @@
 """Ranks chunks coarsely, then the sentences of the best chunks finely, and packs those into a budget."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from threading import Lock
@@ -94,21 +94,22 @@ class PassageIndex:
 
     def _search(
         self, terms: list[str], within: Collection[str] | None
-    ) -> tuple[list[tuple[float, Page, range]], dict[str, float]]:
+    ) -> tuple[Iterator[tuple[float, Page, range]], dict[str, float]]:
+        """The matching chunks, best first, and the rarity of each term."""
         distinct = dict.fromkeys(terms)
         with self._lock:
             scores, rarity = self._chunk_search.search(distinct)
             page_scores, _ = self._page_search.search(distinct)
             sources = list(self._pages)
         allowed = set(sources if within is None else within)
-        bonus = {sources[n]: score for n, score in page_scores.items()}
-        found = []
-        for number, score in scores.items():
-            page, chunk = self._chunks[number]
-            if page.source in allowed:
-                found.append((score + bonus.get(page.source, 0), page, chunk))
-        found.sort(key=lambda entry: -entry[0])
-        return found, rarity
+        bonus = {source: page_scores.get(n, 0) for n, source in enumerate(sources) if source in allowed}
+        chunks = self._chunks
+        totals = {
+            n: score + bonus[source]
+            for n, score in scores.items()
+            if (source := chunks[n][0].source) in bonus
+        }
+        return ((totals[n], *chunks[n]) for n in sorted(totals, key=totals.__getitem__, reverse=True)), rarity
 
     def _pack(
         self, scored: list[tuple[float, Page, int]], tokens: float, read: Mapping[str, set[Span]]
@@ -156,7 +157,8 @@ def _weighed(page: Page, scores: dict[int, float]) -> dict[int, float]:
 def _together(page: Page, number: int) -> bool:
     """Whether this sentence and the next can be in one passage."""
     one, other = page.sentences[number : number + 2]
-    return one.section is other.section and one.header == other.header
+    apart = "code" in (one.kind, other.kind)
+    return one.section is other.section and one.header == other.header and not apart
 
 
 def _passages(page: Page, held: dict[int, float]) -> list[Passage]:

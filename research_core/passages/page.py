@@ -36,6 +36,8 @@ class Sentence:
     kind: Kind
     section: Section
     header: Span | None
+    terms: list[str] | None = None
+    """Worked out when the sentence is first a candidate."""
 
 
 class Page:
@@ -84,8 +86,10 @@ class Page:
     def terms(self, number: int) -> list[str]:
         """A row's terms include those of its table's header."""
         sentence = self.sentences[number]
-        terms = terms_of(self.quote(sentence.span))
-        return terms + terms_of(self.quote(sentence.header)) if sentence.header else terms
+        if sentence.terms is None:
+            sentence.terms = terms_of(self.quote(sentence.span))
+            sentence.terms += terms_of(self.quote(sentence.header)) if sentence.header else []
+        return sentence.terms
 
     def with_context(self, number: int) -> range:
         """The sentence, with the one it leans on and the one that limits or completes it."""

@@ -54,8 +54,9 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         for part in _cut(text, body, end, 20 * LONGEST_SENTENCE):
             for found in get_sentence_boundaries("en", text[part.start : part.end]):
                 stop = part.start + found["end_index"]
-                yield start, stop
-                start = stop
+                if not (text[stop - 1] in ".!?" and text[stop : stop + 1].isascii()):  # As in `os.PathLike`.
+                    yield start, stop
+                    start = stop
     yield start, end
 
 

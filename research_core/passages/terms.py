@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from itertools import chain
 from operator import add
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
@@ -27,6 +28,17 @@ class _Terms(dict[bytes, tuple[str, ...]]):
     """Each distinct word is analysed once, so that whole pages cost little more than a split."""
 
     def __missing__(self, word: bytes) -> tuple[str, ...]:
+        found = self._analyse(word)
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) < 40:
+            self[word] = found
+        return found
+
+    @staticmethod
+    def _analyse(word: bytes) -> tuple[str, ...]:
+        if word.isalnum():
+            return () if word.decode() in _STOP else (_stem(word.decode()),)
         text = unicodedata.normalize("NFKC", word.decode(errors="replace")).casefold()
         found: list[str] = []
         for run in _RUN.findall(text):
@@ -34,10 +46,6 @@ class _Terms(dict[bytes, tuple[str, ...]]):
         for part in _WORD.findall(_RUN.sub(" ", text)):
             if part not in _STOP:
                 found.append(_stem(part))
-        if len(self) > _REMEMBERED_WORDS:
-            self.clear()
-        if len(word) < 40:
-            self[word] = tuple(found)
         return tuple(found)
 
 
@@ -56,4 +64,4 @@ def _stem(word: str) -> str:
 
 def terms_of(text: str) -> list[str]:
     words = text.encode(errors="replace").lower().translate(_PUNCTUATION).split()
-    return [term for found in map(_TERMS.__getitem__, words) for term in found]
+    return list(chain.from_iterable(map(_TERMS.__getitem__, words)))

@@ -50,6 +50,8 @@ class Reading(NamedTuple):
 
 def read_number(text: str, decimal_mark: str) -> Reading | None:
     """None for what is not a number under this convention, and for codes such as 007."""
+    if text.isdecimal() and text[0] != "0" and len(text) <= 40:
+        return Reading(int(text))
     found = _AMOUNT.fullmatch(_narrow(text))
     if not found or len(text) > 40 or not _DIGITS[decimal_mark].fullmatch(found["digits"]):
         return None

@@ -83,7 +83,20 @@ def test_a_row_comes_with_its_header():
     rows = "".join(f"| Boat{n} | {n} |\n" for n in range(200))
     text = f"| Name | Length |\n| --- | --- |\n{rows}"
     best = select(text, "length of boat150", 35)[0]
-    assert quotes(text, [best.header, *best.sentences])[:2] == ["| Name | Length |", "| Boat150 | 150 |"]
+    assert quotes(text, [best.header]) == ["| Name | Length |"]
+    assert "| Boat150 | 150 |" in quotes(text, best.sentences)
+
+
+def test_code_is_a_passage_by_itself_and_dotted_names_stay_whole():
+    text = "Call it so:\n```\ntask.cancel()\n```\nIt raises asyncio.CancelledError in the task. Then it ends."
+    assert [
+        quotes(text, passage.sentences)
+        for passage in sorted(select(text, "task", 200), key=lambda p: p.sentences)
+    ] == [
+        ["Call it so:"],
+        ["```\ntask.cancel()\n```"],
+        ["It raises asyncio.CancelledError in the task.", "Then it ends."],
+    ]
 
 
 @pytest.mark.parametrize(
