@@ -2,10 +2,10 @@
 
 import asyncio
 import json
+import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Self
 
 from research_core.errors import NeedsLogin, Unreadable
@@ -13,6 +13,8 @@ from research_core.reading.limits import MAX_BYTES, MAX_MEMORY, MAX_SECONDS, MEB
 from research_core.sources.base import Document
 
 HELPER = (sys.executable, "-P", "-m", "research_core.reading.helper")
+INHERITED = ("PYTHON", "LD_", "DYLD_", "HOME", "LANG", "LC_")
+"""What Python needs from the environment in order to start, and no secret."""
 PATIENCE_SECONDS = 1.0
 """How long a file waits for a busy helper before another is started."""
 
@@ -84,7 +86,7 @@ class Reader:
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
-            env={"PYTHONPATH": str(Path(__file__).parents[2])},  # And none of this process's secrets.
+            env={name: value for name, value in os.environ.items() if name.startswith(INHERITED)},
             start_new_session=True,  # Ctrl-C is for the parent to handle.
         )
         self._helpers.add(helper)

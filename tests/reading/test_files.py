@@ -103,6 +103,15 @@ def test_a_workbook_gives_stored_values_under_merged_headers():
     ]
 
 
+def test_formulas_that_were_never_calculated_are_pointed_out():
+    written, stripped = workbook([["a", "b"], [1, "=A2*2"]]), BytesIO()
+    with zipfile.ZipFile(BytesIO(written)) as source, zipfile.ZipFile(stripped, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"</f><v>0</v>", b"</f><v/>"))
+    assert "no stored result" in read(stripped.getvalue(), "a.xlsx")["text"]
+    assert "no stored result" not in read(written, "a.xlsx")["text"]
+
+
 def test_markdown_loses_its_markup_and_wrapping():
     source = (
         "---\ntitle: Notes\ndate: 2024-02-01\n---\nA **bold**\n[link](https://example.org/) "

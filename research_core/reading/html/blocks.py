@@ -15,7 +15,7 @@ from research_core.reading.parsed import fenced, one_line, table
 Kind = Literal["text", "heading", "item", "code", "table"]
 
 _NO_TEXT = (
-    "head title script style noscript template svg iframe object canvas button select textarea video audio rt"
+    "title script style noscript template svg iframe object canvas button select textarea video audio rt"
 )
 _PLAIN = "b i em strong u font code tt kbd var samp abbr acronym cite q mark small big nobr wbr ins img"
 _INLINE = {
@@ -246,7 +246,7 @@ def _row(
         fill_from_above()
         text = _cell(cell, links)
         down = _number(cell.get("rowspan"), 1)
-        for _ in range(min(_number(cell.get("colspan"), 1), _WIDEST_SPAN) if len(cells) > 1 else 1):
+        for _ in range(min(_number(cell.get("colspan"), 1) or 1, _WIDEST_SPAN) if len(cells) > 1 else 1):
             if down > 1:
                 hanging[len(line)] = (text, down - 1)
             line.append(text)
