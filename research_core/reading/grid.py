@@ -110,7 +110,7 @@ def _table(rows: list[Row]) -> str:
             rows[1][column] = " ".join(dict.fromkeys(filter(None, (above, name))))
         del rows[0]
     if len(rows) > 2 and _gives_units(*rows[:3]):
-        units = [unit.strip("()[]") for unit in rows.pop(1)]
+        units = [unit.strip("()[]-") for unit in rows.pop(1)]
         rows[0] = [f"{name} ({unit})" if unit else name for name, unit in zip(rows[0], units, strict=True)]
     header = rows[0]
     if not has_header(rows):
@@ -120,10 +120,8 @@ def _table(rows: list[Row]) -> str:
 
 def _gives_units(names: Row, units: Row, values: Row) -> bool:
     """Short words that stand only over figures."""
-    given = [(unit, value) for unit, value in zip(units, values, strict=True) if unit]
-    fitting = all(
-        len(unit) < 12 and unit.lower() not in MISSING and _FIGURE.fullmatch(value) for unit, value in given
-    )
+    given = [(unit, value) for unit, value in zip(units, values, strict=True) if unit.lower() not in MISSING]
+    fitting = bool(given) and all(len(unit) < 12 and _FIGURE.fullmatch(value) for unit, value in given)
     return fitting and names_columns(names) and names_columns(units)
 
 

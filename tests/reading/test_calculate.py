@@ -84,6 +84,7 @@ def test_odd_shapes_are_described():
     assert "Row 2 has more cells" in describe(table_of("a,b\nx,1\ny,2,5\nz,3\n"))
     assert "total and is left out" in describe(table_of(f"{PLAIN}Total,,1227.5\n"))
     assert "days from 1899-12-30" in describe(table_of("date,n\n45323,1\n"))
+    assert values(table_of("n,sum\n-,$\n1,2\n")) == {"n": [1], "sum ($)": [2]}
     assert values(table_of("city,2024\nBonn,3\n")) == {"city": ["Bonn"], "2024": [3]}
     assert values(table_of("city,area\n,km2\nBonn,141\n")) == {"city": ["Bonn"], "area (km2)": [141]}
     assert values(table_of('// Ours\n[{"a": "//,]",},]', "a.json")) == {"a": ["//,]"]}

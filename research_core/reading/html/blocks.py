@@ -1,6 +1,5 @@
 """Flattens a page into blocks of text, remembering which element holds which run of blocks."""
 
-import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
@@ -9,6 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from research_core.reading.grid import check_size, has_header
+from research_core.reading.html.inline import formula, raised_or_lowered, text_in
 from research_core.reading.html.roles import Role, role_of
 from research_core.reading.parsed import fenced, one_line, table
 
@@ -139,13 +139,13 @@ class _Writer:
         if role == "hidden":
             return
         if tag in ("sup", "sub"):
-            self._parts.append(_script(element, self._parts[-1][-1:] if self._parts else ""))
+            self._parts.append(raised_or_lowered(element, self._parts[-1][-1:] if self._parts else ""))
         elif tag == "math":
-            self._parts.append(_formula(element))
+            self._parts.append(formula(element))
         elif tag in ("s", "del", "strike"):
-            self._parts.append(f"[struck out: {text}]" if (text := one_line(_text(element))) else "")
+            self._parts.append(f"[struck out: {text}]" if (text := one_line(text_in(element))) else "")
         elif tag == "a" and (target := element.get("href")):
-            label = one_line(_text(element))
+            label = one_line(text_in(element))
             if label in ("¶", "#", "§") and target.startswith("#"):
                 return
             self._links.append((target, label))
@@ -163,7 +163,7 @@ class _Writer:
         tag = str(element.tag)
         box = Box(tag, element.get("class", ""), role_of(element), len(self.blocks))
         if tag == "pre":
-            if code := _text(element).strip("\r\n").rstrip():
+            if code := text_in(element).strip("\r\n").rstrip():
                 self.blocks.append(Block("code", fenced(code), 0, []))
         elif tag != "table" or not self._table(element, box):
             self._container(element, box)
@@ -208,7 +208,7 @@ class _Writer:
             if not any(line):
                 continue
             names = row.getparent().tag == "thead" or all(
-                cell.tag == "th" or not _text(cell) for cell in cells
+                cell.tag == "th" or not text_in(cell) for cell in cells
             )
             header_rows += names and header_rows == len(grid)
             grid.append(line)
@@ -265,34 +265,5 @@ def _cell(cell: Element, links: list[tuple[str, str]]) -> str:
     )
 
 
-def _text(element: Element) -> str:
-    return "".join(element.itertext()) if len(element) else element.text or ""
-
-
 def _number(value: str | None, default: int) -> int:
     return int(value) if value and value.isdecimal() and len(value) < 9 else default
-
-
-def _script(element: Element, before: str) -> str:
-    """2<sup>30</sup> is 2^30, never 230. Reference marks are left out."""
-    text = one_line(_text(element))
-    parent = element.getparent()
-    if element.tag == "sub":
-        return f"_{text}" if before.isdigit() else text
-    if element.find(".//a[@href]") is not None or (
-        parent is not None and parent.tag == "a" and not before.isalnum()
-    ):
-        return ""
-    if text in ("st", "nd", "rd", "th", "er", "re", "ème", "TM") or not any(map(str.isalnum, text)):
-        return text
-    return f"^{text}" if re.fullmatch(r"[-−+]?[\w.]+", text) else f"^({text})"
-
-
-def _formula(element: Element) -> str:
-    if source := element.get("alttext") or element.findtext(".//annotation"):
-        return one_line(source)
-    for tag, mark in (("msup", "^"), ("msub", "_"), ("mfrac", "/")):
-        for part in element.iter(tag):
-            if len(part) == 2:
-                part[0].tail, part[1].tail = f"{mark}(", ")"
-    return one_line(_text(element))
