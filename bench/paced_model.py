@@ -1,0 +1,163 @@
+"""A scripted model that answers at the lengths a capable model used. The figures are in docs/performance.md."""
+
+import json
+import random
+import re
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from tests.standins.model import example
+from tests.standins.researcher import Researcher, claims_in, line, words_of
+
+FACTS_PER_READING = [0, 0, 1, 2, 2, 3, 4, 5, 6, 8]
+CENTRAL_SHARE, FACT_CHARS = 0.3, 132
+TOKENS_PER_WORD = 1.56
+SENTENCE_CHARS = 150
+REPAIRED_SHARE = 0.01
+TOKENS = {
+    "review": 62,
+    "audit": 22,
+    "repair": 45,
+    "revise": 105,
+    "reflect": 280,
+    "answer": 54,
+    "interview": 45,
+}
+
+
+@dataclass
+class Topic:
+    subjects: list[str]
+    aspects: list[str]
+    """The plan takes the first of them, and reflection those that are left."""
+    purpose: str
+
+    @property
+    def question(self) -> str:
+        first = ", ".join(self.aspects[:2]) + f" and {self.aspects[2]}"
+        return (
+            f"Compare how {' and '.join(self.subjects)} handle {first}, and recommend one for {self.purpose}"
+        )
+
+
+def prose(characters: int) -> str:
+    return " ".join(islice(cycle("what the sources say on this part".split()), characters))[
+        :characters
+    ].strip()
+
+
+def sized(answer, name: str) -> str:
+    """Trailing space costs the same time as any other output."""
+    text = answer if isinstance(answer, str) else json.dumps(answer, separators=(",", ":"))
+    return text.ljust(4 * TOKENS[name] - 1) + "\n"
+
+
+def cut(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[:characters].rpartition(" ")[0]
+
+
+class PacedModel(Researcher):
+    def __init__(self, topic: Topic, objects: bool = True):
+        super().__init__()
+        self.topic, self.objects = topic, objects
+        self.readings = 0
+
+    def __call__(self, request):
+        answer = super().__call__(request)
+        return answer if isinstance(answer, str) else json.dumps(answer, separators=(",", ":"))
+
+    def _angles(self, aspects):
+        return [
+            {
+                "title": aspect,
+                "queries": [f"{subject} {aspect}" for subject in self.topic.subjects],
+                "lookups": [],
+            }
+            for aspect in aspects
+        ]
+
+    def plan(self, request):
+        angles = self._angles(self.topic.aspects[: int(re.search(r"Plan \d–(\d)", request.user)[1])])
+        for angle in angles[::2]:  # a capable model writes two or three queries, about evenly
+            angle["queries"].append(f"{angle['title']} {self.topic.purpose}")
+        return example(request.schema) | {
+            "angles": angles,
+            "hypotheses": [{"expect": prose(46), "unless": prose(42)} for _ in angles],
+            "criteria": [prose(46)] * 5,
+            "playbooks": ["comparison"],
+            "language": "en",
+        }
+
+    def read(self, request):
+        self.readings += 1
+        count = FACTS_PER_READING[self.readings * 3 % len(FACTS_PER_READING)]
+        wanted = set(words_of(line(request, "Angle")))
+        shown = {int(n): text for n, text in re.findall(r"(?m)^\[(\d+)\] ([A-Z].{60,})", request.user)}
+        last = max(shown, default=0)
+        best = sorted(shown, key=lambda n: -len(wanted & set(words_of(shown[n]))))[:count]
+        facts = [{"at": sorted({n, min(n + 1, last)}), "text": cut(shown[n], FACT_CHARS)} for n in best]
+        central = round(CENTRAL_SHARE * len(facts) + 0.1)
+        answer = {"grade": "primary", "note": "", "central": facts[:central], "supporting": facts[central:]}
+        return (
+            json.dumps(answer | {"tangential": []}, separators=(",", ":")).ljust(72 + 156 * count - 1) + "\n"
+        )
+
+    def reflect(self, request):
+        tried = request.user.partition("Tried:")[2].partition("\n\n")[0]
+        aspects = [aspect for aspect in self.topic.aspects if f"- {aspect}:" not in tried][:3]
+        angles = [angle | {"held": False, "pages": []} for angle in self._angles(aspects)]
+        return sized(example(request.schema) | {"angles": angles}, "reflect")
+
+    def outline(self, request):
+        answer = super().outline(request)
+        numbers = [int(name[1:]) for name in claims_in(request.user)]
+        for section in answer["sections"]:
+            count = min(len(numbers), section["words"] // 17)
+            section["point"], section["claims"] = (
+                prose(66),
+                random.Random(section["n"]).sample(numbers, count),
+            )
+        headings = [f"{heading}, {prose(22)}" for heading in answer["headings"]]
+        long_parts = {
+            "reasoning": prose(290),
+            "answer": prose(255),
+            "gaps": [prose(130)] * 3,
+            "title": prose(50),
+        }
+        return answer | long_parts | {"key": numbers[:12], "headings": headings}
+
+    def write(self, request):
+        characters = 4 * TOKENS_PER_WORD * int(re.search(r"Length: about (\d+) words", request.user)[1])
+        sentences = []
+        for name, text in islice(cycle(claims_in(request.user).items()), 100):
+            if sum(map(len, sentences)) + SENTENCE_CHARS / 2 < characters:
+                slip = " regardless" * (random.Random(request.user[-200:] + name).random() < REPAIRED_SHARE)
+                sentences.append(f"{cut(text, SENTENCE_CHARS)}{slip} [{name}]. ")
+        if "Write the summary" in request.user:
+            return "\n\n- ".join(["".join(sentences[:4]), *sentences[4:]])
+        return "".join(sentences)
+
+    def _restated(self, request):
+        name, text = next(iter(claims_in(request.user).items()))
+        return f"{text}. [{name}]"
+
+    def repair(self, request):
+        return sized({"sentences": [{"n": 1, "text": self._restated(request)}]}, "repair")
+
+    def review(self, request):
+        objections = [f"It says too little on {self.topic.aspects[0]} [c1]."]
+        return sized({"objections": objections}, "review") if self.objects else {"objections": []}
+
+    def audit(self, request):
+        return sized(example(request.schema), "audit")
+
+    def revise(self, request):
+        edit = {"n": 6, "text": self._restated(request), "objection": 1}
+        return sized(example(request.schema) | {"add_after": [edit]}, "revise")
+
+    def answer(self, request):
+        return sized(super().answer(request), "answer")
+
+    def interview(self, request):
+        move = {"kind": "quick", "language": "en", "text": "", "options": [], "brief": None}
+        return sized(move, "interview")
