@@ -49,7 +49,7 @@ class Database:
         self._turn: AbstractAsyncContextManager[None] = asyncio.Lock() if self.file else nullcontext()
         self._side_door = asyncio.Semaphore(1 if self.file else _CONNECTIONS - 1)
         self._open: dict[asyncio.Task[Any] | None, _Transaction] = {}
-        self._failed_at: datetime | None = None
+        self._troubled_at: datetime | None = None
         self.full: DiskFull | None = None
         """Set while this process's last write found no room."""
 
@@ -59,8 +59,8 @@ class Database:
 
     @property
     def steady(self) -> bool:
-        """False just after an outage, when a lapsed lease does not mean that its owner died."""
-        return self._failed_at is None or now() - self._failed_at > self.lease / 2
+        """False just after an outage or a stall, when a lapsed lease does not mean that its owner died."""
+        return self._troubled_at is None or now() - self._troubled_at > self.lease / 2
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
@@ -72,7 +72,10 @@ class Database:
         with self._explained():
             async with self._turn, self._writer.begin() as connection:
                 if self.file:
+                    asked = now()
                     await connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    if now() - asked > self.lease / 10:  # Whatever held us up held up renewals too.
+                        self._troubled_at = now()
                 self._open[task] = _Transaction(connection)
                 try:
                     yield connection
@@ -155,7 +158,7 @@ class Database:
         except Exception as error:
             if (failure := self._explain(error)) is None:
                 raise
-            self._failed_at = now()
+            self._troubled_at = now()
             if isinstance(failure, DiskFull):
                 self.full = failure
             raise failure from error

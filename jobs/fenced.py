@@ -20,7 +20,13 @@ T = TypeVar("T")
 
 async def surely(step: Callable[[], Awaitable[T]]) -> T:
     """Wait out an outage. A cancelled caller leaves the step to end, since cutting it costs a connection."""
-    return await patiently(lambda: asyncio.shield(step()))
+
+    def begin() -> Awaitable[T]:
+        task = asyncio.ensure_future(step())
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # Nobody may be left to ask.
+        return asyncio.shield(task)
+
+    return await patiently(begin)
 
 
 @dataclass

@@ -51,6 +51,8 @@ class Leases:
 
     async def claim(self, id: str, room_for_suspects: float) -> Job | None:
         """None when it is not to be run here and now, which makes a doubled or stale offer harmless."""
+        if await self._db.value(select(jobs.c.state).where(jobs.c.id == id)) != "queued":
+            return None  # Found without taking a turn at writing.
         with suppress(NoSuchJob):
             async with self._store.jobs.holding(id) as job:
                 if job.state != "queued" or job.runner != self._runner:
@@ -94,7 +96,7 @@ class Leases:
             if row.id not in own:
                 with suppress(NoSuchJob):
                     async with self._store.jobs.holding(row.id) as job:
-                        if await self._db.value(lapsed.where(jobs.c.id == job.id)):
+                        if self._db.steady and await self._db.value(lapsed.where(jobs.c.id == job.id)):
                             await self._count_crash(job)
 
     async def _count_crash(self, job: Job) -> None:

@@ -105,7 +105,8 @@ class Outbox:
 
     async def _record(self, delivery: Delivery, message_id: str | None) -> bool:
         job, run, address = delivery.job, delivery.run, delivery.address
-        async with self._db.unhurried():
+        # Until this commits, a crash would send the part again, which matters least for progress.
+        async with self._db.transaction() if run is None else self._db.unhurried():
             # The job's row comes first, as everywhere, so that PostgreSQL finds no deadlock.
             alive = select(jobs.c.id).where(jobs.c.id == job).with_for_update(read=True, key_share=True)
             if job and message_id and await self._db.value(alive):

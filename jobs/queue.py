@@ -1,19 +1,17 @@
 """The arq queue, which carries offers of jobs to whichever worker has room.
 
-An arq task only claims the job and ends; the job's own lease does the rest. arq's lock is never renewed, and
+An arq task only hands the job over; the job's own lease does the rest. arq's lock is never renewed, and
 its poll asks Redis about every task in progress, so long tasks would strand killed jobs and slow the rest.
 """
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from arq import Worker, func
 
 from jobs.broker import OFFER_KEY, QUEUE_KEY, explained, serialize
-from jobs.errors import StoreDown
 from jobs.loops import cancel, forever
 from jobs.store import Store
 from jobs.wakeups import Bell
@@ -45,10 +43,9 @@ class Queue:
                 await self._redis.enqueue_job("take", job, _queue_name=self._name, _expires=3600)
                 self._wakeups.ring([self._name])
 
-    async def consume(self, take: Callable[[str], Awaitable[None]], has_room: Callable[[], bool]) -> NoReturn:
+    async def consume(self, accept: Callable[[str], None], has_room: Callable[[], bool]) -> NoReturn:
         async def task(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-            with suppress(StoreDown):  # It will be offered again.
-                await take(str(args[0]))
+            accept(str(args[0]))
 
         async def serve() -> None:
             worker = _WokenWorker(
@@ -71,7 +68,7 @@ class Queue:
                     await worker.main()
             finally:
                 if tasks := list(worker.tasks.values()):
-                    await asyncio.wait(tasks, timeout=3)  # A claim cut short would look like a crash.
+                    await asyncio.wait(tasks, timeout=1)
                     await cancel(tasks)
                     await asyncio.gather(*tasks, return_exceptions=True)
 

@@ -56,7 +56,10 @@ class Worker:
         self._queue = Queue(store, runner)
         self._saver = Saver(store.db)
         self._attempts: dict[Attempt, asyncio.Task[None]] = {}
-        self._claiming = asyncio.Lock()
+        self._accepted: dict[str, None] = {}
+        """Offers to be claimed, in order. A job offered again while it waits here costs nothing more."""
+        self._claim_bell = Bell()
+        self._claiming: asyncio.Task[None] | None = None
         self._progress_bell = Bell()
         self._renewed = time.monotonic()
 
@@ -68,7 +71,8 @@ class Worker:
             loops = [
                 forever("recover", self._recover, every=beat),
                 forever("offer", self._offer, jobs_bell),
-                self._queue.consume(self._take, lambda: self._room > 0),
+                self._queue.consume(self._accept, lambda: self._room > 0),
+                forever("claim", self._claim, self._claim_bell),
                 forever("leases", self._keep_leases, leases_bell, beat),
                 forever("progress", self._save_progress, self._progress_bell),
                 forever("chores", self._do_chores, every=beat),
@@ -82,7 +86,7 @@ class Worker:
 
     @property
     def _room(self) -> int:
-        return self._store.settings.footnote_worker_jobs - len(self._attempts)
+        return self._store.settings.footnote_worker_jobs - len(self._attempts) - len(self._accepted)
 
     @property
     def _room_for_suspects(self) -> float:
@@ -94,16 +98,30 @@ class Worker:
     async def _offer(self) -> None:
         if self._room > 0:
             queue, room = await self._leases.queue(_QUEUE_SEEN), self._room_for_suspects
-            for row in [row for row in queue if row.allowed and suspicion(row.crashes) <= room][: self._room]:
+            ready = [row for row in queue if row.allowed and suspicion(row.crashes) <= room]
+            for row in [row for row in ready if row.id not in self._accepted][: max(0, self._room)]:
                 await self._queue.offer(row.id, row.fence)
 
-    async def _take(self, id: str) -> None:
-        async with self._claiming:
-            if self._room > 0 and (job := await self._leases.claim(id, self._room_for_suspects)):
-                attempt = Attempt(self._store, job, self._saver, self._progress_bell, self._attended)
-                research = partial(self._research, toolkit=self._toolkit)
-                self._attempts[attempt] = asyncio.create_task(attempt.carry_out(research))
-                self._attempts[attempt].add_done_callback(partial(self._ended, attempt))
+    def _accept(self, id: str) -> None:
+        if self._room > 0:
+            self._accepted[id] = None
+            self._claim_bell.ring()
+
+    async def _claim(self) -> None:
+        for id in list(self._accepted):
+            self._claiming = asyncio.create_task(self._start(id))
+            await asyncio.shield(self._claiming)  # A claim cut short would look like a crash.
+
+    async def _start(self, id: str) -> None:
+        try:
+            job = await self._leases.claim(id, self._room_for_suspects)
+        finally:
+            del self._accepted[id]
+        if job:
+            attempt = Attempt(self._store, job, self._saver, self._progress_bell, self._attended)
+            research = partial(self._research, toolkit=self._toolkit)
+            self._attempts[attempt] = asyncio.create_task(attempt.carry_out(research))
+            self._attempts[attempt].add_done_callback(partial(self._ended, attempt))
 
     def _ended(self, attempt: Attempt, task: asyncio.Task[None]) -> None:
         del self._attempts[attempt]
@@ -142,6 +160,8 @@ class Worker:
 
     async def _hand_back(self, loops: list[asyncio.Task[NoReturn]]) -> None:
         await cancel(loops)
+        if self._claiming:
+            await asyncio.gather(self._claiming, return_exceptions=True)
         jobs = [attempt.job for attempt in self._attempts]
         await cancel(self._attempts.values())
         await self._saver.flush()

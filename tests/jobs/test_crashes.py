@@ -2,10 +2,13 @@ import asyncio
 import multiprocessing
 import os
 import signal
+from datetime import timedelta
 
 import pytest
 
-from jobs.leases import MAX_CRASHES
+from jobs import tables
+from jobs.columns import now
+from jobs.leases import MAX_CRASHES, Leases
 from jobs.loops import background, patiently
 from jobs.store import open_store
 from jobs.worker import Worker
@@ -81,6 +84,22 @@ async def test_a_frozen_worker_is_replaced_and_writes_no_second_report(store, sp
     await begins(store, await create(store), frozen)
     assert [report.title for report in await load_reports(store.workspace(job.id))] == [str(heir.pid)]
     assert len(await posted(store, job, "delivered")) == 1
+
+
+async def test_leases_that_lapse_while_sqlite_is_locked_are_not_taken_for_crashes():
+    async with open_store() as store, open_store() as frozen:
+        store.db.lease = timedelta(seconds=2)
+        leases = Leases(store, "service")
+        job = await leases.claim((await create(store)).id, 1)
+        await store.db.write(tables.jobs.update().values(lease_until=now()))
+        async with frozen.transaction():
+            recovery = asyncio.create_task(leases.recover([]))
+            await asyncio.sleep(0.8)
+        await recovery
+        assert (await store.jobs.require(job.id)).state == "running"
+        await until(lambda: store.db.steady)
+        await leases.recover([])
+        assert (await store.jobs.require(job.id)).state == "queued"
 
 
 async def test_a_job_that_keeps_killing_its_worker_fails_and_its_neighbours_finish(spawn):

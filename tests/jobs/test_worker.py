@@ -224,6 +224,24 @@ async def test_the_queue_is_fair_and_shows_places(store, work):
         await reaches(store, job, "succeeded")
 
 
+async def test_offers_do_not_pile_up_behind_a_slow_claim(store, work, monkeypatch):
+    monkeypatch.setattr("jobs.queue._OFFER_AGAIN_MS", 1)
+    claim, claims = Leases.claim, []
+
+    async def slow(self, id, room):
+        claims.append(id)
+        for _ in range(10):
+            store.db.wakeups.ring_here(["jobs"])
+            await asyncio.sleep(0.02)
+        return await claim(self, id, room)
+
+    monkeypatch.setattr(Leases, "claim", slow)
+    job = await create(store)
+    await work(simple)
+    await reaches(store, job, "succeeded")
+    assert len(claims) <= 2
+
+
 async def test_twenty_deploys_count_for_nothing(store):
     job = await create(store)
     for _ in range(20):
