@@ -1,6 +1,5 @@
 """The evidence digest: the best passages, verbatim, with their sources. It needs no model."""
 
-from research_core import views
 from research_core.brief import Brief, Limits
 from research_core.budget import Budget
 from research_core.errors import NothingFound
@@ -12,8 +11,9 @@ from research_core.requester import Requester
 from research_core.stages.deliver import save
 from research_core.workspace import Workspace
 from research_core.writing.markup import quotation
+from research_core.writing.uncited import title_of
 
-TOKENS_PER_WORD, MOST_PER_SOURCE = 1.4, 3
+TOKENS_PER_WORD, TOKENS_PER_SOURCE = 1.6, 250
 
 
 def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
@@ -37,7 +37,7 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         why = "digest_at_cap" if job.state.edition.capped else "digest_unchecked"
     return Report(
         kind="digest",
-        title=(question or job.brief.question)[:200],
+        title=title_of(question or job.brief.question),
         language=job.state.language,
         written=job.state.edition.today,
         notices=[job.say("digest"), job.say(why)],
@@ -58,15 +58,13 @@ async def digest_so_far(brief: Brief, workspace: Workspace) -> Report:
 
 
 def _best(job: Job, holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[Claim]:
-    """No one source crowds out the others."""
-    texts = job.ledger.sources
-    passages, taken = [], dict.fromkeys(texts, 0)
-    most = max(MOST_PER_SOURCE, 12 // len(texts))
-    for passage in holdings.best(query, tokens * 4):
-        quote = holdings.evidence(passage)[-1].quote
-        if quote not in shown and taken[passage.source] < most:
-            taken[passage.source] += 1
-            passages.append((passage, quote))
-    kept = views.fitting(passages, lambda each: each[1], max(tokens, 150))
-    shown.update(quote for _, quote in kept)
-    return holdings.as_claims(passage for passage, _ in kept)
+    """A share for each of the best sources, so that none crowds out the others."""
+    names = [name for name, _ in holdings.index.rank(query, holdings.current())]
+    names = names[: max(2, tokens // TOKENS_PER_SOURCE)]
+    passages = []
+    for name in names:
+        for passage in holdings.best(query, max(TOKENS_PER_SOURCE, tokens // len(names)), [name]):
+            if (quote := holdings.evidence(passage)[-1].quote) not in shown:
+                shown.add(quote)
+                passages.append(passage)
+    return holdings.as_claims(passages)

@@ -30,7 +30,7 @@ class Holdings:
                 for name, spans in json.loads(picks).items():
                     self.read[name].update(Span(*span) for span in spans)
 
-    async def store(self, document: Document, unit: str | None = None) -> str:
+    async def store(self, document: Document, unit: str | None = None, origin: str | None = None) -> str:
         """Its source id, which is also saved as the result of `unit`."""
         async with self._storing:
             address = (document.url, document.archived)
@@ -38,9 +38,9 @@ class Holdings:
             changed = []
             if source is None or source.document.text != document.text:
                 name = f"s{next_number(self.job.ledger.sources)}"
-                origin = await asyncio.to_thread(self._take_in, name, document)
+                own_origin = await asyncio.to_thread(self._take_in, name, document)
                 today = self.job.state.edition.today
-                source = StoredSource(id=name, document=document, fetched=today, origin=origin)
+                source = StoredSource(id=name, document=document, fetched=today, origin=origin or own_origin)
                 self._by_address[address] = source
                 self.job.ledger.hold(source)
                 changed.append(source)

@@ -78,7 +78,8 @@ def claim_with_quotes(claim: Claim, ledger: Ledger) -> str:
     line = claim_line(claim, ledger)
     if claim.text == claim.evidence[-1].quote or claim.text == claim.evidence[0].quote:
         line = line.removesuffix(claim.text).rstrip()
-    return f"{line}\n{quoted(claim.own_evidence, ledger)}"
+    note = ledger.note_on(claim.evidence[0].source)
+    return f"{line}\n{quoted(claim.own_evidence, ledger)}" + (f"\n  On this source: {note}" if note else "")
 
 
 def by_importance(claims: Iterable[Claim]) -> list[Claim]:

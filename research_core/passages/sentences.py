@@ -20,6 +20,7 @@ _BLOCK = re.compile(
     re.MULTILINE,
 )
 _ITEM_NUMBER = re.compile(r"\d{1,4}[.)] ")
+_LOWER_AFTER_STOP = re.compile(r"(?<=[。！？])[a-z0-9]")
 _INNER_STOP = re.compile(r"[.!?…]\S{0,12}\s|[。！？؟।].")
 
 
@@ -52,7 +53,9 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     if _INNER_STOP.search(text, body, end):
         # The splitter's time grows faster than its input, so a very long line goes to it in parts.
         for part in _cut(text, body, end, 20 * LONGEST_SENTENCE):
-            for found in get_sentence_boundaries("en", text[part.start : part.end]):
+            # It would not end a Chinese sentence before a lower-case word.
+            line = _LOWER_AFTER_STOP.sub("X", text[part.start : part.end])
+            for found in get_sentence_boundaries("en", line):
                 stop = part.start + found["end_index"]
                 if not (text[stop - 1] in ".!?" and text[stop : stop + 1].isascii()):  # As in `os.PathLike`.
                     yield start, stop

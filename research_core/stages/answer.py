@@ -18,6 +18,7 @@ from research_core.state import Angle
 from research_core.writing import markup
 from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
+from research_core.writing.uncited import title_of
 
 PASSAGE_TOKENS, CLAIM_TOKENS, ANSWER_TOKENS = 1500, 2500, 600
 
@@ -56,7 +57,9 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
         return digest(job, finder.holdings, question).model_copy(update={"kind": "answer"})
     summary = [Sentence(text=job.say("no_answer_at_cap" if job.state.edition.capped else "no_answer"))]
     today = job.state.edition.today
-    return Report(kind="answer", title=question, language=job.state.language, written=today, summary=summary)
+    return Report(
+        kind="answer", title=title_of(question), language=job.state.language, written=today, summary=summary
+    )
 
 
 async def _answer(
@@ -81,7 +84,7 @@ async def _answer(
         job.state.edition.capped = isinstance(error, OverBudget)
         return None
     part = Part("answer", question, claims + passages, markup.parse(text, ledger))
-    draft = Draft(question[:200], [part])
+    draft = Draft(title_of(question), [part])
     await job.enter("checking")
     await check(job, draft, part)
     if not any(sentence.citations for sentence in draft.sentences()):

@@ -64,6 +64,7 @@ async def _run_scripts(job: Job, finder: Finder, data: list[str]) -> list[str]:
         for name, table in tables.items()
     }
     private = any(document.private for document in documents.values())
+    origin = job.ledger.sources[data[0]].origin  # a calculation does not corroborate its own input
     results: list[str] = []
     failed: dict[str, str] = {}
     for _ in range(2 if tables else 0):
@@ -78,7 +79,8 @@ async def _run_scripts(job: Job, finder: Finder, data: list[str]) -> list[str]:
                 failed[script.code] = str(error)
                 await job.finish({}, dropped("source", plain(script.title), str(error)))
             else:
-                results.append(await finder.holdings.store(document.model_copy(update={"private": private})))
+                result = document.model_copy(update={"private": private})
+                results.append(await finder.holdings.store(result, origin=origin))
         if not failed:
             break
     return results

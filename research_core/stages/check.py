@@ -125,6 +125,7 @@ async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
     room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 1500)
     request = prompt(
         "repair",
+        purpose=views.purpose(job),
         claims=views.fitting(
             (views.claim_with_quotes(claim, ledger) for claim in claims.values()), str, room
         ),

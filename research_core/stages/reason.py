@@ -12,6 +12,7 @@ from research_core.report.model import Paragraph, Report, Section, Sentence
 from research_core.stages.review import ANSWER_TOKENS, Review
 from research_core.stages.translate import translate
 from research_core.writing.markup import plain
+from research_core.writing.uncited import title_of
 
 MOST_WORDS = 1500
 
@@ -57,7 +58,7 @@ async def reason_without_sources(job: Job) -> Report:
     await translate(job)
     return Report(
         kind="reasoned",
-        title=plain(essay.title) or job.state.question[:120],
+        title=plain(essay.title) or title_of(job.brief.question),
         language=job.state.language,
         written=job.state.edition.today,
         notices=[job.say("no_sources")],

@@ -19,7 +19,7 @@ from research_core.stages.translate import translate
 from research_core.together import alongside, together
 from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
-from research_core.writing.uncited import harmless
+from research_core.writing.uncited import harmless, title_of
 
 FEWEST_WORDS, FEWEST_TOKENS = 150, 6000
 
@@ -50,7 +50,7 @@ async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> D
     await job.enter("writing")
     assignments, matrices = writers.assign(plan), matrix_parts(job)
     draft = Draft(
-        title=harmless(job, plan.title) or job.brief.question[:120],
+        title=harmless(job, plan.title) or title_of(job.brief.question),
         parts=[each.part for each in assignments] + matrices,
         gaps=[gap for each in plan.gaps[:5] if (gap := harmless(job, each))],
     )

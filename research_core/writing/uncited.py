@@ -4,6 +4,8 @@ from research_core.figures import missing_figures
 from research_core.job import Job
 from research_core.writing.markup import plain
 
+LONGEST_TITLE = 160
+
 
 def given(job: Job) -> list[str]:
     """What the requester said, which needs no source."""
@@ -19,3 +21,8 @@ def harmless(job: Job, text: str) -> str:
         return text
     claims = [claim.text for claim in job.ledger.citable()]
     return "" if missing_figures(text, given(job) + claims) else text
+
+
+def title_of(question: str) -> str:
+    line = " ".join(question.split())
+    return line if len(line) <= LONGEST_TITLE else f"{line[:LONGEST_TITLE].rsplit(' ', 1)[0]}…"

@@ -37,6 +37,7 @@ def parsed(markdown):
         ("它是红的[c1]。它很大。【c2】", ["它是红的。 [c1]", "它很大。 [c2]"]),
         ("**Red** [c1], and [big](https://x.example) [c2] [4].", ["Red, and big. [c1, c2]"]),
         ("Use `a[1]. B` here [c1]. `Then` stop [c2].", ["Use `a[1]. B` here. [c1]", "`Then` stop. [c2]"]),
+        ("先清理[c1]。autovacuum 不锁表[c2]。", ["先清理。 [c1]", "autovacuum 不锁表。 [c2]"]),
         ("Unsupported [c3]. Unknown [c9].", ["Unsupported.", "Unknown."]),
         ("# Heading\n\n```\ncode\n```\n\n> typed words [c2]", ["Two. [c2]"]),
         ("| A | B |\n|-|-|\n| x | y. Z [c1] |", ["x", "y. Z [c1]"]),

@@ -127,7 +127,7 @@ class Researcher:
 
     def outline(self, request):
         numbers = [int(name[1:]) for name in claims_in(request.user)]
-        count, words = (re.findall(r"Plan about (\d+) sections.*? (\d+) words", request.user) or [(0, 0)])[0]
+        count, words = (re.findall(r"Plan (\d+) or \d+ sections.*? (\d+) words", request.user) or [(0, 0)])[0]
         count = int(count)
         sections = [
             {
