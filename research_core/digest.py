@@ -1,32 +1,36 @@
 """The evidence digest: the best passages, verbatim, with their sources. It needs no model."""
 
+import math
+
 from research_core.brief import Brief, Limits
 from research_core.budget import Budget
 from research_core.errors import NothingFound
 from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim
+from research_core.passages import Passage
 from research_core.report.model import Report, Section
 from research_core.requester import Requester
 from research_core.stages.deliver import save
+from research_core.tokens import count_words
+from research_core.topics import own_topics
 from research_core.workspace import Workspace
 from research_core.writing.markup import quotation
 from research_core.writing.uncited import title_of
 
-TOKENS_PER_WORD, TOKENS_PER_SOURCE = 1.6, 250
+TOKENS_PER_WORD, TOKENS_PER_PASSAGE = 1.3, 130
 
 
 def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
     ledger = job.ledger
     tokens = 350 if question else int(TOKENS_PER_WORD * (job.brief.words or job.preset.words))
     # Only the user's own words head a digest: nothing has checked a model's.
-    topics = [question] if question else job.brief.angles or [job.brief.question]
+    topics = {question: [question]} if question else own_topics(job)
     shown: set[str] = set()
     sections = []
-    for topic in topics:
-        query = topic if question or topic == job.brief.question else f"{topic} {topic} {job.brief.question}"
-        claims = _best(job, holdings, query, tokens // len(topics), shown)
-        if claims:
+    for topic, queries in topics.items():
+        share = tokens // len(topics) // len(queries)
+        if claims := [claim for query in queries for claim in _best(holdings, query, share, shown)]:
             heading = job.say("passages") if len(topics) == 1 else topic
             sections.append(Section(heading=heading, blocks=[quotation(claim, ledger) for claim in claims]))
     if not sections:
@@ -37,10 +41,10 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         why = "digest_at_cap" if job.state.edition.capped else "digest_unchecked"
     return Report(
         kind="digest",
-        title=title_of(question or job.brief.question),
+        title=title_of(job.brief.question),
         language=job.state.language,
         written=job.state.edition.today,
-        notices=[job.say("digest"), job.say(why)],
+        notices=[f"{job.say('digest')} {job.say(why)}"],
         sections=sections,
     )
 
@@ -53,18 +57,28 @@ async def digest_so_far(brief: Brief, workspace: Workspace) -> Report:
     holdings = Holdings(job)
     await holdings.load()
     report = digest(job, holdings)
-    report.notices = [job.say("digest"), job.say("digest_unfinished")]
+    report.notices = [f"{job.say('digest')} {job.say('digest_unfinished')}"]
     return await save(job, report)
 
 
-def _best(job: Job, holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[Claim]:
-    """A share for each of the best sources, so that none crowds out the others."""
+def _best(holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[Claim]:
+    """The best passages of each of the best sources, so that none crowds out the others."""
     names = [name for name, _ in holdings.index.rank(query, holdings.current())]
-    names = names[: max(2, tokens // TOKENS_PER_SOURCE)]
-    passages = []
+    wanted = max(1, round(tokens / TOKENS_PER_PASSAGE))
+    each = math.ceil(wanted / max(1, len(names)))
+    passages: list[Passage] = []
     for name in names:
-        for passage in holdings.best(query, max(TOKENS_PER_SOURCE, tokens // len(names)), [name]):
-            if (quote := holdings.evidence(passage)[-1].quote) not in shown:
-                shown.add(quote)
-                passages.append(passage)
-    return holdings.as_claims(passages)
+        found = holdings.best(query, TOKENS_PER_PASSAGE * (each + 1), [name])
+        quotes = {holdings.evidence(passage)[-1].quote: passage for passage in found}
+        fresh = sorted((quote for quote in quotes if quote not in shown), key=_is_scrap)
+        for quote in fresh[: min(each, wanted - len(passages))]:
+            shown.add(quote)
+            passages.append(quotes[quote])
+        if len(passages) == wanted:
+            break
+    return sorted(holdings.as_claims(passages), key=lambda claim: _is_scrap(claim.text))
+
+
+def _is_scrap(quote: str) -> bool:
+    """Code and fragments say little out of their context, so prose goes first."""
+    return quote.startswith("```") or count_words(quote) < 8

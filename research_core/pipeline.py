@@ -23,6 +23,7 @@ from research_core.stages.verify import verify_claims
 from research_core.stages.write import GapsRemain, write_report
 from research_core.together import together
 from research_core.toolkit import Toolkit, open_toolkit
+from research_core.topics import own_topics
 from research_core.workspace import MemoryWorkspace, Workspace
 
 
@@ -100,5 +101,6 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
 async def _digest(job: Job, finder: Finder) -> Report:
     # A model that wrote nothing usable may have searched no better.
     if job.model and not job.state.edition.wrap_up:
-        await finder.gather(finder.general_lookups([job.brief.question]))
+        queries = [query for queries in own_topics(job).values() for query in queries]
+        await finder.gather(finder.general_lookups(queries))
     return digest(job, finder.holdings)

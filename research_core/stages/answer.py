@@ -4,9 +4,10 @@ from research_core import views
 from research_core.digest import digest
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
+from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim, load_reports
-from research_core.passages import PassageIndex
+from research_core.passages import Passage, PassageIndex
 from research_core.prompting import prompt
 from research_core.report.model import Report, Sentence
 from research_core.requester import Instruction
@@ -20,19 +21,25 @@ from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
 from research_core.writing.uncited import title_of
 
-PASSAGE_TOKENS, CLAIM_TOKENS, ANSWER_TOKENS = 1500, 2500, 600
+PASSAGE_TOKENS, CLAIM_TOKENS, ANSWER_TOKENS = 2100, 2500, 600
+SOURCES = 6
 
 
 async def quick_answer(job: Job, finder: Finder) -> Report:
     state = job.state
     await job.enter("collecting")
     question = " ".join([state.question, *state.corrections])
-    angle = Angle(title=state.question, lookups=finder.general_lookups([question]))
+    angle = Angle(title=state.question, lookups=finder.general_lookups([question, *job.brief.angles[:1]]))
     state.rounds = [[angle]]
     await take_materials(job, finder)
     await finder.gather(angle.lookups)
     await require_sources(job, finder)
-    return await _answer(job, finder, question, [], "") or digest(job, finder.holdings, question)
+    query = " ".join([question, *job.brief.angles[:1]])
+    if report := await _answer(job, finder, question, query, [], ""):
+        return report
+    if job.model and not state.edition.capped:
+        return _no_answer(job, question)
+    return digest(job, finder.holdings, query)
 
 
 async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> Report:
@@ -51,10 +58,14 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
             as_yaml(found), min(6000, await job.room("main", ANSWER_TOKENS) // 3)
         )
     claims = [ledger.claims[name] for name in dict.fromkeys(names)]
-    if report := await _answer(job, finder, question, claims, background):
+    if report := await _answer(job, finder, question, question, claims, background):
         return report
     if not job.model and finder.holdings.best(question, PASSAGE_TOKENS):
         return digest(job, finder.holdings, question).model_copy(update={"kind": "answer"})
+    return _no_answer(job, question)
+
+
+def _no_answer(job: Job, question: str) -> Report:
     summary = [Sentence(text=job.say("no_answer_at_cap" if job.state.edition.capped else "no_answer"))]
     today = job.state.edition.today
     return Report(
@@ -63,12 +74,12 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
 
 
 async def _answer(
-    job: Job, finder: Finder, question: str, claims: list[Claim], background: str
+    job: Job, finder: Finder, question: str, query: str, claims: list[Claim], background: str
 ) -> Report | None:
     if not job.model:
         return None
     ledger = job.ledger
-    passages = finder.holdings.as_claims(finder.holdings.best(question, PASSAGE_TOKENS))
+    passages = finder.holdings.as_claims(_passages(finder.holdings, query))
     await job.commit(*passages)
     await job.enter("writing")
     room = await job.room("main", ANSWER_TOKENS) * 2 // 3 - 700
@@ -89,4 +100,11 @@ async def _answer(
     await check(job, draft, part)
     if not any(sentence.citations for sentence in draft.sentences()):
         return None
-    return assemble(job, draft).model_copy(update={"kind": "answer"})
+    report = assemble(job, draft)
+    return report.model_copy(update={"kind": "answer", "method": report.method if draft.removed else []})
+
+
+def _passages(holdings: Holdings, query: str) -> list[Passage]:
+    """A share for each of the best sources: the page that says the words most often may not define them."""
+    names = [name for name, _ in holdings.index.rank(query, holdings.current())[:SOURCES]]
+    return [each for name in names for each in holdings.best(query, PASSAGE_TOKENS // len(names), [name])]

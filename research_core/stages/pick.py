@@ -30,7 +30,7 @@ def pick(
 def _in_order(
     job: Job, holdings: Holdings, angle: Angle, candidates: Candidates
 ) -> Iterator[tuple[str, str]]:
-    """The team's own sources first. Then the queries take turns, so that no side of a comparison goes unread."""
+    """The team's own sources first. Then queries take turns, so no side of a comparison goes unread."""
     ranked = [
         [(name, query) for name in _ranked(holdings, query, names, searched=not angle.held_first)]
         for query, names in candidates.items()

@@ -15,6 +15,7 @@ from research_core.prompting import prompt
 from research_core.stages.steer import Decision, decide
 from research_core.state import Angle, Lookup
 from research_core.together import together
+from research_core.topics import own_topics
 from research_core.writing.markup import plain
 from research_core.writing.uncited import harmless
 
@@ -65,9 +66,8 @@ async def plan(job: Job, finder: Finder) -> None:
         with suppress(BadAnswer, OverBudget):
             angles = await _plan_with_model(job, finder)
     if not angles:
-        topics = [*state.corrections[-1:], *job.brief.angles][: job.preset.angles[1] - 1]
-        titles = [state.question, *topics]
-        angles = [Angle(title=title, lookups=finder.general_lookups([title])) for title in titles]
+        topics = own_topics(job).items()
+        angles = [Angle(title=title, lookups=finder.general_lookups(queries)) for title, queries in topics]
     state.course.pending = angles
     await job.commit()
 

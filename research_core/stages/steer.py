@@ -97,7 +97,8 @@ async def hear_decision(job: Job) -> None:
     if not edition.wrap_up:
         granted = question.approval and job.brief.allow_wider_scope
         reply = question.recommended if granted else await job.requester.ask(question)
-        job.state.correct(f'Asked "{question.text}", the requester answered: {reply}', reply)
+        own_words = "" if reply in question.options else reply
+        job.state.correct(f'Asked "{question.text}", the requester answered: {reply}', own_words)
     edition.asking = None
     await job.commit()
 

@@ -1,5 +1,6 @@
 """Verifying claims. Verifiers record evidence; the ledger derives the labels."""
 
+import asyncio
 from string import ascii_lowercase
 
 from research_core import views
@@ -31,7 +32,10 @@ async def verify_claims(job: Job, finder: Finder) -> None:
     corroborated = [claim for claim in unchecked if claim.importance in preset.corroborated]
     corroborated = corroborated[: preset.most_corroborated]
     await _search_for_other_origins(job, finder, corroborated)
-    looks = {claim.id: _looks(job, finder, claim) for claim in corroborated}
+    looks = {}
+    for claim in corroborated:
+        looks[claim.id] = _looks(job, finder, claim)
+        await asyncio.sleep(0)  # Each is milliseconds of work, and together they would hold up other calls.
     room = await job.room("verifier", ANSWER_TOKENS) - 900
 
     def size(claim: Claim) -> str:
@@ -63,7 +67,7 @@ async def _search_for_other_origins(job: Job, finder: Finder, claims: list[Claim
     alone = [
         claim
         for claim in central
-        if not finder.holdings.index.rank(claim.text, _elsewhere(job, finder, claim))
+        if not finder.holdings.index.touches(claim.text, _elsewhere(job, finder, claim))
     ]
     await finder.gather(finder.general_lookups([claim.text for claim in alone[:MOST_SEARCHES]]))
     await job.finish({key: ""})

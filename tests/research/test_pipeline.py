@@ -6,6 +6,7 @@ import pytest
 from research_core.digest import digest_so_far
 from research_core.errors import FootnoteError, NothingFound, Outage, Refused
 from research_core.report.markdown import to_markdown
+from research_core.topics import topics_of
 from research_core.workspace import MemoryWorkspace
 from tests.research.conftest import LASTS, PAGES, UNQUOTED, Shelf, text_of
 from tests.standins.model import error, example
@@ -302,3 +303,12 @@ async def test_brief_mode_stops_after_the_findings(lab):
     report = await lab.run(mode="brief")
 
     assert report.findings and not report.sections
+
+
+def test_with_no_model_a_list_of_things_asked_about_gives_a_topic_each():
+    assert topics_of("How do Oslo and Bergen do on rent, schools and rain?") == {
+        "How do Oslo and Bergen do on rent": ["Oslo How do and do on rent", "Bergen How do and do on rent"],
+        "Schools": ["Oslo schools", "Bergen schools"],
+        "Rain": ["Oslo rain", "Bergen rain"],
+    }
+    assert topics_of("Is 1,200 a lot, really?") == {"Is 1,200 a lot, really?": ["Is 1,200 a lot, really?"]}
