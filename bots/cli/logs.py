@@ -11,6 +11,7 @@ from typing import Literal
 import structlog
 from dotenv import dotenv_values
 from pydantic import field_validator
+from structlog.typing import EventDict
 
 from research_core.errors import FootnoteError
 from research_core.settings import Settings
@@ -54,6 +55,16 @@ class Redactor:
         return self._secrets.sub("***", str(line))
 
 
+def _spare_traceback(_logger: object, _method: str, event: EventDict) -> EventDict:
+    """A failure that explains itself, such as a database that is down, gets its sentence instead."""
+    info = event.get("exc_info")
+    error = sys.exception() if info is True else info[1] if isinstance(info, tuple) else info
+    if isinstance(error, FootnoteError):
+        del event["exc_info"]
+        event["cause"] = str(error)
+    return event
+
+
 def read_env_file() -> dict[str, str | None]:
     try:
         return dotenv_values(".env", encoding="utf-8-sig")
@@ -82,6 +93,7 @@ def configure_logs(*, service: bool) -> None:
         structlog.stdlib.add_log_level,
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper(fmt="iso" if style == "json" else "%H:%M:%S", utc=style == "json"),
+        _spare_traceback,
         structlog.processors.format_exc_info,
     ]
     formatter = structlog.stdlib.ProcessorFormatter

@@ -12,6 +12,7 @@ from bots.conversation.interview import usual_format
 from bots.conversation.platform import ChatGone, Platform
 from bots.conversation.words import Words
 from jobs.job import Job
+from jobs.loops import patiently
 from jobs.messages import Asked, Assumed, Delivered, Ended, Failed, FileRef, Paused, Post, Progressed, Queued
 from jobs.outbox import Delivery
 from jobs.store import Store
@@ -65,13 +66,10 @@ class Courier:
             await self._store.outbox.sent(delivery, await platform.send(delivery.address, part))
         if post.file and delivery.parts_sent == len(parts):
             name, content, notice = await self._make(post.file)
-            sent = await platform.upload(delivery.address, name, content)
-            async with self._store.transaction():
-                await self._store.outbox.sent(delivery, sent)
-                if notice:
-                    await self._store.outbox.post(
-                        delivery.address, Post(text=escape(notice)), job=delivery.job
-                    )
+            await self._store.outbox.sent(delivery, await platform.upload(delivery.address, name, content))
+            if notice:
+                told = Post(text=escape(notice))
+                await patiently(lambda: self._store.outbox.post(delivery.address, told, job=delivery.job))
 
     async def _show_progress(
         self, platform: Platform, delivery: Delivery, job: Job, state: Queued | Progressed | Ended
