@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from jobs.database import Database
-from jobs.tables import REVISION
+from jobs.tables import REVISION, metadata
 from research_core.errors import FootnoteError
+
+_version = Table("footnote_version", MetaData(), Column("version_num", String(32), primary_key=True))
+"""Alembic's own record of the revision."""
 
 
 async def migrate(db: Database) -> None:
@@ -16,19 +19,25 @@ async def migrate(db: Database) -> None:
         if found > REVISION:
             raise FootnoteError(f"The database {db.place} was written by a newer Footnote; upgrade this one.")
         if found < REVISION:
-            await connection.run_sync(_upgrade)
+            if not db.file:
+                await connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+            await connection.run_sync(upgrade if found else _create)
 
 
 def _revision(connection: Connection) -> str:
-    if not inspect(connection).has_table("footnote_version"):
+    if not inspect(connection).has_table(_version.name):
         return ""
-    return str(connection.scalar(text("SELECT version_num FROM footnote_version")) or "")
+    return str(connection.scalar(select(_version)) or "")
 
 
-def _upgrade(connection: Connection) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+def _create(connection: Connection) -> None:
+    """A new database has no past to replay."""
+    metadata.create_all(connection, checkfirst=False)
+    _version.create(connection, checkfirst=True)
+    connection.execute(_version.insert().values(version_num=REVISION))
 
+
+def upgrade(connection: Connection) -> None:
     from alembic import command  # Slow to import, and seldom needed.
     from alembic.config import Config
 

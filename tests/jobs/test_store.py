@@ -19,6 +19,7 @@ from jobs.columns import now, scrub
 from jobs.database import database_url
 from jobs.errors import DiskFull, NoSuchJob
 from jobs.messages import Post
+from jobs.schema import upgrade
 from jobs.settings import JobSettings
 from jobs.store import open_store
 from research_core.brief import Limits, Material
@@ -34,6 +35,9 @@ async def test_the_migrations_make_the_tables(store):
         return compare_metadata(context, tables.metadata)
 
     async with store.transaction() as connection:
+        await connection.run_sync(tables.metadata.drop_all)
+        await connection.execute(text("DELETE FROM footnote_version"))
+        await connection.run_sync(upgrade)
         assert await connection.run_sync(differences) == []
     assert ScriptDirectory(Path(jobs.__file__).with_name("migrations")).get_heads() == [tables.REVISION]
 
