@@ -1,5 +1,6 @@
 """A job's calls to the model: each is reserved, paid for once, and checked."""
 
+import asyncio
 import hashlib
 import json
 from collections.abc import Callable
@@ -51,6 +52,8 @@ class Model:
     def __init__(self, server: ModelServer, budget: Budget) -> None:
         self.server = server
         self.budget = budget
+        self._answers: dict[str, str] | None = None
+        self._loading = asyncio.Lock()
 
     async def json(
         self,
@@ -86,7 +89,7 @@ class Model:
             first.shape and first.shape.text,
         ]
         key = f"answer/{hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]}/"
-        saved = await self.budget.workspace.load(key)
+        saved = await self._saved()
         call, problem = first, ""
         for attempt in range(ATTEMPTS):
             if record := saved.get(f"{key}{attempt}"):
@@ -107,6 +110,13 @@ class Model:
             call = replace(call, prompt=replace(first.prompt, user=complaint), stretch=stretch)
         cause = "it was cut off" if reply.cut else "it did not have the form asked for"
         raise BadAnswer(f"The model {profile.name} gave no usable answer in {ATTEMPTS} tries: {cause}.")
+
+    async def _saved(self) -> dict[str, str]:
+        """The answers paid for so far. They are read once, and kept up to date here."""
+        async with self._loading:
+            if self._answers is None:
+                self._answers = await self.budget.workspace.load("answer/")
+        return self._answers
 
     async def _reply(self, call: _Call, profile: Profile, key: str) -> Reply:
         tries = Tries(self.server.settings, self.server.pacer, profile.name, patient=call.patient)
@@ -147,7 +157,9 @@ class Model:
             )
             cost = self._charge(call, profile, reply.tokens or Tokens(counted, written))
             kept = {"text": without_thinking(reply.text), "finish": reply.finish, "declined": reply.declined}
-            await reservation.settle(cost, {key: json.dumps(kept, ensure_ascii=False)})
+            record = {key: json.dumps(kept, ensure_ascii=False)}
+            await reservation.settle(cost, record)
+        (await self._saved()).update(record)
         return replace(reply, text=str(kept["text"]))
 
     def _room_for(self, call: _Call, profile: Profile, read: int) -> tuple[int, Charge]:
