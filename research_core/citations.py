@@ -110,7 +110,7 @@ def heading_above(text: str, offset: int) -> str:
     return paths[bisect_right(starts, offset) - 1] if offset >= 0 else ""
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=256)
 def _outline(text: str) -> tuple[list[int], list[str]]:
     starts, paths = [0], [""]
     path: dict[int, str] = {}

@@ -95,7 +95,7 @@ def _source_note(source: ExportedSource, claims: list[ExportedClaim], appraisal:
         **source.model_dump(include={"author", "published", "fetched", "grade", "archived"}),
         "confidence": next((level for level in _CONFIDENCES if level in confidences), None),
     }
-    front_matter = yaml.safe_dump(facts, allow_unicode=True, sort_keys=False)
+    front_matter = yaml.dump(facts, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False)
     blocks = [f"---\n{front_matter}---", f"# {escape(source.title or source.id)}", escape(appraisal)]
     for claim in claims:
         blocks += [f"## {escape(claim.id)} ({claim.importance}, {claim.label})", escape(claim.text)]

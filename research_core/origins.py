@@ -54,7 +54,7 @@ def _shingles(words: list[bytes], sample: int) -> frozenset[int]:
     hashes = list(map(crc32, words))
     runs = zip(*(hashes[shift:] for shift in range(SHINGLE_WORDS)), strict=False)
     # Unlike that of a string, the hash of a tuple of integers is the same in every process.
-    return frozenset(shingle for shingle in map(hash, runs) if not shingle % sample)
+    return frozenset([shingle for shingle in map(hash, runs) if not shingle % sample])
 
 
 def _overlap(one: frozenset[int], other: frozenset[int], fewest: int = 1) -> bool:

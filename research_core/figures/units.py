@@ -7,7 +7,9 @@ from functools import cache
 
 LETTER = "A-Za-zÀ-ÖØ-öø-ɏЀ-ӿµμ"
 """Of scripts that put spaces between words."""
-START, END = f"(?<![{LETTER}])", f"(?:(?<![{LETTER}])|(?![{LETTER}]))"
+_ANY_LETTER = f"(?-i:[{LETTER}])"  # It has both cases already, and folding them is slow to compile.
+START, END = f"(?<!{_ANY_LETTER})", f"(?<!{_ANY_LETTER}(?={_ANY_LETTER}))"
+"""After no letter; anywhere but between two letters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,7 @@ fahrenheit 1 [°º] ?F|℉|(?:degrees? |grad )?fahrenheit|degrees? F|граду�
 multiple 1 x|×|times|fold|fach~|mal|раза?|倍
 """
 UNITS = [
-    Unit(dimension, Fraction(size), spellings.replace("~", f"[{LETTER}]*"))
+    Unit(dimension, Fraction(size), spellings.replace("~", f"{_ANY_LETTER}*"))
     for dimension, size, spellings in (line.split(" ", 2) for line in _TABLE.strip().splitlines())
 ]
 _ANY_UNIT = "|".join(unit.spellings for unit in UNITS)
@@ -161,5 +163,5 @@ def mentions(text: str, spellings: str) -> bool:
         len(match[0]) > 1
         or not re.match(f"[{LETTER}]", match[0])
         or text[match.start() - 1 : match.start()] == "("
-        for match in spelling(f"(?:{START}|(?![{LETTER}]))(?:{spellings})").finditer(text)
+        for match in spelling(f"{END}(?:{spellings})").finditer(text)
     )

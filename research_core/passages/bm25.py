@@ -1,8 +1,9 @@
 """BM25 over numbered texts that are added and never removed."""
 
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import log
 
 K1 = 1.2
@@ -12,6 +13,7 @@ B = 0.75
 class Bm25:
     def __init__(self) -> None:
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+        self._texts_with: Counter[str] = Counter()
         self._lengths: list[int] = []
         self._total = 0
 
@@ -19,19 +21,25 @@ class Bm25:
         number, postings = len(self._lengths), self._postings
         for term in terms:
             postings[term].append(number)
+        self._texts_with.update(set(terms))
         self._lengths.append(len(terms))
         self._total += len(terms)
 
-    def search(self, terms: Iterable[str]) -> tuple[dict[int, float], dict[str, float]]:
-        """The score of each text that matches, and the rarity of each term that occurs."""
+    def matches(self, terms: Iterable[str]) -> Iterator[int]:
+        """The texts that have any of the terms, some more than once."""
+        return (number for term in terms for number in self._postings.get(term, ()))
+
+    def search(self, terms: Iterable[str], among: range) -> tuple[dict[int, float], dict[str, float]]:
+        """The score of each of those texts that matches, and the rarity of each term that occurs."""
         scores: defaultdict[int, float] = defaultdict(float)
         rarity = {}
         lengths = self._lengths
         base, slope = K1 * (1 - B), K1 * B * len(lengths) / max(self._total, 1)
         for term in terms:
-            if counts := Counter(self._postings.get(term, ())):
-                rarity[term] = log(1 + (len(lengths) - len(counts) + 0.5) / (len(counts) + 0.5))
-                weight = rarity[term] * (K1 + 1)
-                for number, count in counts.items():
+            if texts := self._texts_with[term]:
+                rarity[term] = log(1 + (len(lengths) - texts + 0.5) / (texts + 0.5))
+                weight, postings = rarity[term] * (K1 + 1), self._postings[term]
+                wanted = postings[bisect_left(postings, among.start) : bisect_left(postings, among.stop)]
+                for number, count in Counter(wanted).items():
                     scores[number] += weight * count / (count + base + slope * lengths[number])
         return scores, rarity

@@ -36,7 +36,8 @@ class Passage:
 class PassageIndex:
     def __init__(self, count: Callable[[str], float] = count_tokens) -> None:
         self._count = count
-        self._pages: dict[str, Page] = {}
+        self._places: dict[str, tuple[int, range]] = {}
+        """By source: the number of its page, and those of its chunks."""
         self._chunks: list[tuple[Page, range]] = []
         self._chunk_search = Bm25()
         self._page_search = Bm25()
@@ -53,8 +54,10 @@ class PassageIndex:
             everything += terms
             chunks.append((chunk, [*terms, *first.section.terms]))
         with self._lock:
-            if self._pages.setdefault(source_id, page) is not page:
+            if source_id in self._places:
                 return
+            start = len(self._chunks)
+            self._places[source_id] = len(self._places), range(start, start + len(chunks))
             self._page_search.add(everything)
             for chunk, terms in chunks:
                 self._chunks.append((page, chunk))
@@ -67,6 +70,13 @@ class PassageIndex:
             best.setdefault(page.source, score)
         return list(best.items())
 
+    def touches(self, query: str, within: Collection[str]) -> bool:
+        """Whether `rank` would find anything."""
+        allowed = set(within)
+        with self._lock:
+            found = self._chunk_search.matches(terms_of(query))
+            return any(self._chunks[n][0].source in allowed for n in found)
+
     def select(
         self,
         query: str,
@@ -77,7 +87,7 @@ class PassageIndex:
         """Best first. Titles, headings, header rows and an id for each sentence all count as tokens."""
         terms = terms_of(query)
         chunks, rarity = self._search(terms, within)
-        read = {source: set(spans) for source, spans in (skip or {}).items()}
+        read = {name: set(spans) for name, spans in (skip or {}).items() if within is None or name in within}
         wanted = FEWEST_CANDIDATES + tokens // TOKENS_PER_CANDIDATE
         pairs = set(pairwise(terms))
         scored: list[tuple[float, Page, int]] = []
@@ -98,11 +108,15 @@ class PassageIndex:
         """The matching chunks, best first, and the rarity of each term."""
         distinct = dict.fromkeys(terms)
         with self._lock:
-            scores, rarity = self._chunk_search.search(distinct)
-            page_scores, _ = self._page_search.search(distinct)
-            sources = list(self._pages)
-        allowed = set(sources if within is None else within)
-        bonus = {source: page_scores.get(n, 0) for n, source in enumerate(sources) if source in allowed}
+            places = self._places
+            allowed = {name: places[name] for name in (places if within is None else within) if name in places}
+            if not allowed:
+                return iter(()), {}
+            # Only the stretch from the first of these pages to the last is scored.
+            (first, opening), (last, closing) = min(allowed.values()), max(allowed.values())
+            scores, rarity = self._chunk_search.search(distinct, range(opening.start, closing.stop))
+            page_scores, _ = self._page_search.search(distinct, range(first, last + 1))
+        bonus = {source: page_scores.get(n, 0) for source, (n, _) in allowed.items()}
         chunks = self._chunks
         totals = {
             n: score + bonus[source]
