@@ -9,7 +9,7 @@ from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim
 from research_core.passages import Passage
-from research_core.report.model import Report, Section
+from research_core.report.model import Report, Section, Sentence, sentences_of
 from research_core.requester import Requester
 from research_core.stages.deliver import save
 from research_core.tokens import count_words
@@ -37,6 +37,8 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         raise NothingFound(job.say("nothing_relevant", count=len(ledger.sources)))
     if not job.model:
         why = "digest_no_model"
+    elif job.state.edition.wrap_up:
+        why = "digest_unfinished"
     else:
         why = "digest_at_cap" if job.state.edition.capped else "digest_unchecked"
     return Report(
@@ -46,6 +48,7 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         written=job.state.edition.today,
         notices=[f"{job.say('digest')} {job.say(why)}"],
         sections=sections,
+        changes=_from_new_sources(job, sections),
     )
 
 
@@ -58,7 +61,18 @@ async def digest_so_far(brief: Brief, workspace: Workspace) -> Report:
     await holdings.load()
     report = digest(job, holdings)
     report.notices = [f"{job.say('digest')} {job.say('digest_unfinished')}"]
+    job.state.edition.offered = True
     return await save(job, report)
+
+
+def _from_new_sources(job: Job, sections: list[Section]) -> list[Sentence]:
+    """What a watch can show without a report: passages from pages that are new or changed."""
+    edition = job.state.edition
+    passages = [each for section in sections for block in section.blocks for each in sentences_of(block)]
+    fresh = [
+        each for each in passages if edition.kind == "refreshed" and each.numbers[0] > edition.known_sources
+    ]
+    return [each.model_copy(deep=True) for each in fresh[:3]]
 
 
 def _best(holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[Claim]:

@@ -91,7 +91,10 @@ class Finder:
 
     async def _read(self, material: Material) -> Document:
         if material.url:
-            return await self.toolkit.fetcher.fetch(material.url)
+            document = await self.toolkit.fetcher.fetch(material.url)
+            return document.model_copy(
+                update={"private": not await self.toolkit.fetcher.is_public(document.url)}
+            )
         if material.file:
             content = await self.job.ledger.workspace.file(material.file)
             document = await self.toolkit.reader.read(content, url=material.name or "attachment")
@@ -121,8 +124,11 @@ class Finder:
         return [task.result() for task in tasks if task.done() and task.result()]
 
     def _page(self, page: Page) -> asyncio.Task[str]:
-        key = unit_key("page", canonical(page.url), page.as_of, self.job.state.refreshes)
+        key = self._page_key(page, self.job.state.refreshes)
         return self._once(key, lambda: self._fetch(key, page))
+
+    def _page_key(self, page: Page, refreshes: int) -> str:
+        return unit_key("page", canonical(page.url), page.as_of, refreshes)
 
     def _once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
         async def result() -> str:
@@ -164,6 +170,8 @@ class Finder:
             self.job.state.edition.capped = True
             return ""
         except (Unreadable, Outage) as error:
+            if self._page_key(page, self.job.state.refreshes - 1) in self.job.units:
+                self.job.state.edition.failed[page.url] = str(error)  # a watch could read it last time
             # A failure is not saved as finished, so that `retry` tries the page again.
             await self.job.finish({}, dropped("source", page.url, str(error)))
             return ""

@@ -3,7 +3,8 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from research_core.job import Job, next_number
 from research_core.ledger import Claim, Evidence, StoredSource
@@ -25,10 +26,20 @@ class Holdings:
         for source in self.job.ledger.sources.values():
             await asyncio.to_thread(self._take_in, source.id, source.document)
             self._by_address[source.document.url, source.document.archived] = source
-        for key, picks in self.job.units.items():
-            if key.startswith("unit/picks/"):
-                for name, spans in json.loads(picks).items():
-                    self.read[name].update(Span(*span) for span in spans)
+        for reading in (
+            json.loads(text) for key, text in self.job.units.items() if key.startswith("unit/read/")
+        ):
+            self.read[reading["source"]].update(Span(*span) for span in reading["spans"])
+
+    @contextmanager
+    def reading(self, name: str, spans: list[Span]) -> Iterator[None]:
+        """Other angles pass over these sentences, unless the reading is cut short."""
+        self.read[name].update(spans)
+        try:
+            yield
+        except BaseException:
+            self.read[name].difference_update(spans)
+            raise
 
     async def store(self, document: Document, unit: str | None = None, origin: str | None = None) -> str:
         """Its source id, which is also saved as the result of `unit`."""
@@ -74,7 +85,9 @@ class Holdings:
         for passage in passages:
             evidence = self.evidence(passage)
             text = evidence[-1].quote
-            claim = next((old for old in ledger.claims.values() if old.text == text), None) or Claim(
+            claim = next(
+                (old for old in ledger.citable() if old.text == text and old.own_evidence == evidence), None
+            ) or Claim(
                 id=f"c{next_number(ledger.claims)}",
                 text=text,
                 importance="tangential",

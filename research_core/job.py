@@ -103,7 +103,7 @@ class Job:
 
     async def heed(self) -> None:
         """Instructions on a delivered report wait their turn."""
-        if not self.state.edition.delivered and len(await self.requester.instructions()) > self.state.heard:
+        if not self.state.edition.at_rest and len(await self.requester.instructions()) > self.state.heard:
             raise Steered
 
     async def consult(

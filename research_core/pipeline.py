@@ -13,13 +13,14 @@ from research_core.requester import Requester
 from research_core.stages.answer import answer_follow_up, quick_answer
 from research_core.stages.calculate import calculate
 from research_core.stages.collect import collect_round, require_sources, take_materials
-from research_core.stages.deliver import deliver, unchanged
+from research_core.stages.deliver import deliver
 from research_core.stages.plan import plan, require_playbooks
 from research_core.stages.reason import reason_without_sources
 from research_core.stages.reflect import reflect
 from research_core.stages.steer import hear_decision, take_instructions
 from research_core.stages.steps import run_steps
 from research_core.stages.verify import verify_claims
+from research_core.stages.watch import unchanged
 from research_core.stages.write import GapsRemain, write_report
 from research_core.together import together
 from research_core.toolkit import Toolkit, open_toolkit
@@ -65,6 +66,7 @@ async def _next_report(job: Job, finder: Finder) -> Report:
         return await deliver(job, await answer_follow_up(job, finder, follow_up), answers=follow_up)
     if job.state.edition.delivered:
         return (await load_reports(job.ledger.workspace))[-1].model_copy(update={"heard": job.state.heard})
+    job.state.edition.offered = False
     if not (finder.sources or job.state.materials or job.ledger.sources):
         return await deliver(job, await reason_without_sources(job))
     if job.brief.mode == "answer" and job.state.edition.kind == "first":

@@ -49,7 +49,10 @@ class Edition(BaseModel):
     today: date = Field(default_factory=date.today)
     first_round: int = 0
     known_claims: int = 0
-    """Claims with a higher number are new in this edition."""
+    known_sources: int = 0
+    """Claims and sources with a higher number are new in this edition."""
+    outdated: list[str] = []
+    """The claims that were outdated when it began."""
     questions: int = 0
     asking: Question | None = None
     reframed: str = ""
@@ -57,8 +60,14 @@ class Edition(BaseModel):
     wrap_up: bool = False
     capped: bool = False
     failed: dict[str, str] = {}
-    """By source: why a search failed."""
+    """By source or page: why it could not be searched or read."""
     delivered: bool = False
+    offered: bool = False
+    """It was stopped or failed, and gave a digest of what it had."""
+
+    @property
+    def at_rest(self) -> bool:
+        return self.delivered or self.offered
 
 
 class Course(BaseModel):
@@ -67,6 +76,8 @@ class Course(BaseModel):
     id: int = 0
     planned: bool = False
     rounds: int = 0
+    reflected: int | None = None
+    """After how many rounds it last reflected."""
     pending: list[Angle] = []
     """The round under way."""
     collected: bool = False
@@ -101,7 +112,8 @@ class State(BaseModel):
     def angles(self) -> list[Angle]:
         return [angle for angles in self.rounds for angle in angles]
 
-    def correct(self, text: str, said: str = "") -> None:
+    def correct(self, text: str, said: str = "", rounds: int = 0) -> None:
+        """`rounds` is how many already count against the limit."""
         self.corrections.append(text)
         self.said.append(said)
-        self.course = Course(id=self.course.id + 1)
+        self.course = Course(id=self.course.id + 1, rounds=rounds)

@@ -74,6 +74,11 @@ def quoted(evidence: Iterable[Evidence], ledger: Ledger) -> str:
     return "\n".join(f'  ({place}) "{" … ".join(quotes)}"' for place, quotes in by_place.items())
 
 
+def own_quotes(claim: Claim, ledger: Ledger) -> str:
+    outdated = " (from an earlier copy: the page no longer says this)" * ledger.is_outdated(claim)
+    return quoted(claim.own_evidence, ledger) + outdated
+
+
 def claim_with_quotes(claim: Claim, ledger: Ledger) -> str:
     line = claim_line(claim, ledger)
     if claim.text == claim.evidence[-1].quote or claim.text == claim.evidence[0].quote:

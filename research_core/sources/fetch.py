@@ -38,6 +38,9 @@ class Fetcher:
         program = settings.footnote_browser
         self._browser = Browser(program, self._downloader, self._robots, self._rules) if program else None
 
+    async def is_public(self, url: str) -> bool:
+        return await self._rules.on_public_web(httpx.URL(url).host)
+
     async def aclose(self) -> None:
         if self._browser:
             await self._browser.aclose()

@@ -1,6 +1,7 @@
 """Short answers that cite passages directly: to a quick question, and to a follow-up on a report."""
 
 from research_core import views
+from research_core.artefacts import analysis
 from research_core.digest import digest
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
@@ -14,7 +15,6 @@ from research_core.requester import Instruction
 from research_core.stages.check import check
 from research_core.stages.collect import require_sources, take_materials
 from research_core.stages.outline import reportable
-from research_core.stages.steps import artefacts, as_yaml
 from research_core.state import Angle
 from research_core.writing import markup
 from research_core.writing.assemble import assemble
@@ -53,10 +53,8 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
     names = [name for name, _ in index.rank(question)[:15]]
     names += [citation.claim for sentence in summary for citation in sentence.citations]
     background = "\n".join([views.purpose(job), *map(markup.marked, summary)])
-    if found := artefacts(job):
-        background += "\n" + views.clipped(
-            as_yaml(found), min(6000, await job.room("main", ANSWER_TOKENS) // 3)
-        )
+    if found := analysis(job):
+        background += "\n" + views.clipped(found, min(6000, await job.room("main", ANSWER_TOKENS) // 3))
     claims = [ledger.claims[name] for name in dict.fromkeys(names)]
     if report := await _answer(job, finder, question, question, claims, background):
         return report

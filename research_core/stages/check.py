@@ -54,6 +54,16 @@ async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None
     await job.finish({}, *notes)
 
 
+async def unfit_headings(job: Job, title: str, headings: list[str]) -> set[str]:
+    """A title or heading has no citation, so it may name a topic and assert nothing."""
+    texts = [title, *headings]
+    context = {"purpose": views.purpose(job), "heading": "the table of contents", "quotes": {}}
+    result = await judge(job, "check", [Statement(text, "") for text in texts], Verdicts, **context)
+    if result is None:
+        return {title}
+    return {text for text, verdict in zip(texts, result[1], strict=True) if verdict.holds is False}
+
+
 def _check_table_labels(job: Job, part: Part) -> None:
     for table in (block for block in part.blocks if isinstance(block, Table)):
         table.header = [harmless(job, heading) for heading in table.header]
@@ -90,7 +100,7 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
 
     def quotes(slots: list[Slot]) -> dict[str, str]:
         claims = (job.ledger.claims[each.claim] for slot in slots for each in slot.sentence.citations)
-        return {claim.id: views.quoted(claim.own_evidence, job.ledger) for claim in claims}
+        return {claim.id: views.own_quotes(claim, job.ledger) for claim in claims}
 
     async def by_model(batch: list[Slot]) -> list[Failure]:
         statements = [

@@ -4,7 +4,7 @@ import json
 
 from research_core.errors import NeedsLogin, NothingFound, OverBudget, Unreadable
 from research_core.finder import Finder
-from research_core.job import Job, dropped, unit_key
+from research_core.job import Job, dropped, number_of, unit_key
 from research_core.notes import notes
 from research_core.passages import Span
 from research_core.requester import Question
@@ -50,8 +50,12 @@ async def require_sources(job: Job, finder: Finder) -> None:
         {lookup.source for angle in state.rounds[-1] for lookup in angle.lookups} if state.rounds else set()
     )
     all_failed = bool(lookups) and lookups <= finder.failures.keys() and state.course.rounds <= 1
-    if job.ledger.sources and not (all_failed and not state.materials):
+    may_do_without = state.materials and state.edition.kind != "refreshed"
+    if job.ledger.sources and (may_do_without or not all_failed):
         return
+    cut_short = state.edition.capped or state.edition.wrap_up
+    state.edition.capped = state.edition.wrap_up = False
+    state.course.planned = bool(state.rounds)
     if state.rounds:
         state.course.pending, state.course.rounds = state.rounds[-1], 0
     state.edition.failed = {}
@@ -60,7 +64,7 @@ async def require_sources(job: Job, finder: Finder) -> None:
     await job.commit()
     for failure in finder.failures.values():
         raise failure
-    if state.edition.capped or state.edition.wrap_up:
+    if cut_short:
         raise NothingFound(job.say("nothing_in_time"))
     unusable = [entry for entry in job.ledger.dropped.values() if entry.kind == "source"]
     if unusable:
@@ -104,7 +108,7 @@ async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
     supplied = job.supplied
     for query, names in candidates.items():
         if job.state.edition.kind == "refreshed":  # a watch reads only what is new or changed
-            candidates[query] = [name for name in names if name not in job.ledger.appraisals]
+            candidates[query] = [name for name in names if number_of(name) > job.state.edition.known_sources]
         else:
             names += [name for name, _ in finder.holdings.index.rank(query, supplied) if name not in names]
     await read(job, finder, angle, candidates)
@@ -121,9 +125,11 @@ async def read(job: Job, finder: Finder, angle: Angle, candidates: Candidates) -
             return 0
         await job.finish({key: json.dumps(picks)})
 
-    async def read_one(name: str, spans: list[list[int]]) -> int:
+    async def read_one(name: str, pairs: list[list[int]]) -> int:
+        spans = [Span(*pair) for pair in pairs]
         try:
-            return await extract(job, angle, name, [Span(*span) for span in spans])
+            with finder.holdings.reading(name, spans):
+                return await extract(job, angle, name, spans)
         except OverBudget:
             job.state.edition.capped = True
             return 0

@@ -1,11 +1,11 @@
 """Finishing: say how the report was made, and save it with the notes that go beside it."""
 
-from research_core.job import Job, number_of
+from research_core.artefacts import result_of
+from research_core.job import Job
 from research_core.ledger import load_reports
 from research_core.notes import notes
 from research_core.report.model import Report
 from research_core.requester import Instruction
-from research_core.stages.steps import result_of
 from research_core.writing.assemble import number_citations
 from research_core.writing.uncited import harmless
 
@@ -45,19 +45,6 @@ async def save(job: Job, report: Report) -> Report:
     return report
 
 
-async def unchanged(job: Job) -> Report | None:
-    """A watch that found no new claim keeps its last report, at no cost for writing."""
-    edition = job.state.edition
-    if edition.kind != "refreshed" or not job.model:
-        return None
-    if any(claim.round and number_of(claim.id) > edition.known_claims for claim in job.ledger.citable()):
-        return None
-    reports = await load_reports(job.ledger.workspace)
-    last = next((report for report in reversed(reports) if report.kind != "answer"), reports[-1])
-    job.state.version = last.version
-    return last.model_copy(update={"changes": []})
-
-
 def _describe(job: Job, report: Report) -> None:
     state, ledger, edition = job.state, job.ledger, job.state.edition
     sources = {each.url for each in (ledger.sources[name].document for name in ledger.sources)}
@@ -87,7 +74,8 @@ def _describe(job: Job, report: Report) -> None:
         if name in unusable:
             report.notices.append(job.say("material_unread", name=name, reason=unusable[name]))
     report.notices += [
-        job.say("source_failed", name=name, reason=reason) for name, reason in edition.failed.items()
+        job.say("source_failed", name=name, reason=reason)
+        for name, reason in list(edition.failed.items())[:3]
     ]
     report.gaps += [job.say("paid_unused", name=name) for name, allowed in state.paid.items() if not allowed]
     if report.kind == "report":

@@ -1,5 +1,6 @@
 """Reading one source for one angle. The model points at sentences; code copies the quotes."""
 
+import json
 from typing import Literal
 
 from pydantic import BaseModel
@@ -44,8 +45,12 @@ async def extract(job: Job, angle: Angle, name: str, spans: list[Span]) -> int:
     """Record the claims in these sentences, and count them."""
     key = unit_key("read", angle.title, name, spans)
     if key in job.units:
-        return int(job.units[key])
+        return int(json.loads(job.units[key])["claims"])
     source = job.ledger.sources[name]
+
+    def done(count: int) -> dict[str, str]:
+        return {key: json.dumps({"source": name, "spans": spans, "claims": count})}
+
     request = prompt(
         "read",
         brief=views.brief(job),
@@ -57,13 +62,13 @@ async def extract(job: Job, angle: Angle, name: str, spans: list[Span]) -> int:
     try:
         reading = await job.consult(request, Reading, role="fast", max_tokens=ANSWER_TOKENS)
     except BadAnswer as error:
-        await job.finish({key: "0"}, dropped("source", source.document.url, str(error)))
+        if job.state.edition.kind == "refreshed":
+            job.state.edition.failed[source.document.title] = str(error)
+        await job.finish(done(0), dropped("source", source.document.url, str(error)))
         return 0
     entries = _entries(job, angle, source, spans, reading)
     count = sum(isinstance(entry, Claim) for entry in entries)
-    await job.finish(
-        {key: str(count)}, Appraisal(id=name, grade=reading.grade, note=plain(reading.note)), *entries
-    )
+    await job.finish(done(count), Appraisal(id=name, grade=reading.grade, note=plain(reading.note)), *entries)
     return count
 
 

@@ -1,8 +1,8 @@
 """Showing an ACH matrix in the report."""
 
+from research_core.artefacts import result_of
 from research_core.job import Job
 from research_core.report.model import Matrix, MatrixRow
-from research_core.stages.steps import result_of
 from research_core.structure import AchMatrix
 from research_core.writing import markup
 from research_core.writing.draft import Part

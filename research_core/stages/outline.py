@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from research_core import views
+from research_core.artefacts import analysis
 from research_core.job import Job, number_of
 from research_core.ledger import Claim
 from research_core.prompting import prompt
 from research_core.report.model import Report
-from research_core.stages.steps import artefacts, as_yaml
 from research_core.writing.draft import Form
 
 CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
@@ -57,7 +57,11 @@ def numbered(job: Job, numbers: list[int]) -> list[Claim]:
 
 def opening_words(job: Job) -> int:
     """For the summary and the key findings."""
-    return min(400, job.words) if job.brief.mode == "brief" else max(90, min(340, job.words // 5))
+    return (
+        min(400, job.words)
+        if job.brief.mode == "brief"
+        else max(min(130, job.words // 2), min(340, job.words // 5))
+    )
 
 
 def body_words(job: Job) -> int:
@@ -72,14 +76,14 @@ async def outline(job: Job, previous: Report | None, on_progress: Callable[[Outl
     """`on_progress` is given the outline so far, each time that another section of it is whole."""
     await job.enter("analysing")
     room = await job.room("main", ANSWER_TOKENS) - 1500
-    analysis = views.clipped(as_yaml(found), room // 3) if (found := artefacts(job)) else ""
-    room = min(CLAIM_TOKENS, room * 2 // 3 if analysis else room, 6000 + 3 * job.words)
+    found = views.clipped(analysis(job), room // 3)
+    room = min(CLAIM_TOKENS, room * 2 // 3 if found else room, 6000 + 3 * job.words)
     request = prompt(
         "outline",
         brief=views.brief(job),
         language=job.state.language,
         guidance=job.guidance("outline"),
-        analysis=analysis,
+        analysis=found,
         notebook=job.state.notebook,
         claims=views.claim_list(reportable(job), job.ledger, room),
         previous=previous and [section.heading for section in previous.sections],

@@ -13,6 +13,7 @@ from research_core.finder import Finder
 from research_core.job import Job
 from research_core.prompting import prompt
 from research_core.stages.steer import Decision, decide
+from research_core.stages.watch import angles_again
 from research_core.state import Angle, Lookup
 from research_core.together import together
 from research_core.topics import own_topics
@@ -60,8 +61,7 @@ async def plan(job: Job, finder: Finder) -> None:
         return
     angles: list[Angle] = []
     if state.edition.kind == "refreshed" and state.rounds:
-        angles = [angle.model_copy(update={"held_first": False}) for angle in state.angles if angle.lookups]
-        angles = list({angle.title: angle for angle in angles}.values())[: 2 * job.preset.angles[1]]
+        angles = await angles_again(job)
     elif job.model:
         with suppress(BadAnswer, OverBudget):
             angles = await _plan_with_model(job, finder)
@@ -124,13 +124,14 @@ async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
     offered = (
         [] if job.brief.playbooks else [p for p in job.playbooks.values() if p.name not in state.playbooks]
     )
+    fruitful = {claim.angle for claim in job.ledger.claims.values()}
     request = prompt(
         "plan",
         brief=views.brief(job),
         least=job.preset.angles[0],
         most=job.preset.angles[1],
         agreed_angles=job.brief.angles if not state.rounds else [],
-        covered=[angle.title for angle in state.angles if not angle.private],
+        covered=[angle.title for angle in state.angles if not angle.private and angle.title in fruitful],
         needs_criteria=not state.criteria,
         corrected=bool(state.corrections),
         sources=source_guides(finder),

@@ -48,6 +48,8 @@ def may_go_on(job: Job) -> bool:
 async def reflect(job: Job, finder: Finder) -> None:
     """Leave the next round's angles in `course.pending`, or none when a stop rule holds."""
     state = job.state
+    if state.course.reflected == state.course.rounds:
+        return
     if not may_go_on(job) or (_saturated(job) and not state.course.gaps):
         return
     await job.enter("reflecting")
@@ -61,10 +63,11 @@ async def reflect(job: Job, finder: Finder) -> None:
     answer = results[0][0]
     if not state.edition.reframed and (right := harmless(job, answer.right_question or "")):
         state.edition.reframed, state.notebook = right, Notebook()
-        state.correct(f"The job was answering the wrong question. The right one: {right}")
+        state.correct(
+            f"The job was answering the wrong question. The right one: {right}", rounds=state.course.rounds
+        )
         await job.commit()
         raise Steered
-    await decide(job, answer.ask)
 
     fullest = results[-1][0]
     retracted = [claim for claim in claims if claim.id in fullest.retract[:5]]
@@ -75,7 +78,9 @@ async def reflect(job: Job, finder: Finder) -> None:
     notes = (
         dropped("claim", claim.text, "Retracted: other evidence shows it to be wrong.") for claim in retracted
     )
+    state.course.reflected = state.course.rounds
     await job.commit(*retracted, *notes)
+    await decide(job, answer.ask)
 
 
 def _saturated(job: Job) -> bool:
@@ -95,7 +100,7 @@ async def _reflect_on(
     """A call that writes public queries is shown nothing private."""
     ledger, state = job.ledger, job.state
     claims = [claim for claim in ledger.citable() if not (hide_private and claim.private)]
-    hidden = len(claims) < len(ledger.citable())
+    hidden = hide_private and any(source.document.private for source in ledger.sources.values())
     held = [
         name
         for name in finder.holdings.current()

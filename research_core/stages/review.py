@@ -5,12 +5,13 @@ import asyncio
 from pydantic import BaseModel
 
 from research_core import views
+from research_core.artefacts import result_of
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job, number_of
 from research_core.prompting import prompt
 from research_core.stages.outline import reportable
-from research_core.stages.steps import result_of, run_steps
+from research_core.stages.steps import run_steps
 from research_core.together import together
 from research_core.tokens import count_tokens
 from research_core.writing import markup

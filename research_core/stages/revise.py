@@ -8,7 +8,7 @@ from research_core.job import Job
 from research_core.ledger import Claim
 from research_core.passages import PassageIndex
 from research_core.prompting import prompt
-from research_core.report.model import Paragraph
+from research_core.report.model import Bullets, Paragraph, Sentence
 from research_core.stages.check import Rewrite, check
 from research_core.stages.outline import numbered, reportable
 from research_core.stages.review import MOST_OBJECTIONS, Audit
@@ -70,9 +70,11 @@ async def apply_revision(job: Job, draft: Draft, objections: list[str], revision
     """The edits are checked like any other sentence."""
     slots = dict(enumerate(((part, slot) for part in draft.parts for slot in part.first_slots), 1))
     edited: list[tuple[Part, Slot, Edit]] = []
+    replaced: list[tuple[Slot, Sentence]] = []
     for edit in {edit.n: edit for edit in revision.replace if edit.n in slots}.values():
         part, slot = slots[edit.n]
         new = markup.sentence(edit.text, job.ledger)
+        replaced += [(slot, slot.sentence.model_copy())] if new.text else []
         slot.sentence.text, slot.sentence.citations = new.text, new.citations
         edited.append((part, slot, edit))
     for edit in reversed(revision.add_after[: MOST_ADDED + MOST_OBJECTIONS]):
@@ -86,12 +88,28 @@ async def apply_revision(job: Job, draft: Draft, objections: list[str], revision
         for part in draft.parts
         if (own := [slot for owner, slot, _ in edited if owner is part and slot.sentence.text])
     )
-    fixed = {edit.objection for _, slot, edit in edited if slot.sentence.text or edit in revision.replace}
-    replies = {reply.objection: reply for reply in revision.replies}
-    for n, objection in enumerate(objections, 1):
-        reply = replies.get(n)
-        if n not in fixed and (text := harmless(job, reply.summary if reply else objection)):
-            draft.objections.append((text, (reply and harmless(job, reply.reply)) or job.say("unanswered")))
+    deleted = [edit for edit in revision.replace if not edit.text.strip()]
+    fixed = {edit.objection for _, slot, edit in edited if slot.sentence.text or edit in deleted}
+    for slot, original in replaced:
+        if not slot.sentence.text:
+            slot.sentence.text, slot.sentence.citations = original.text, original.citations
+    standing = {n: objection for n, objection in enumerate(objections, 1) if n not in fixed}
+    await _print_with_replies(job, draft, standing, {reply.objection: reply for reply in revision.replies})
+
+
+async def _print_with_replies(
+    job: Job, draft: Draft, objections: dict[int, str], replies: dict[int, Reply]
+) -> None:
+    items = [
+        [Sentence(text=text), markup.sentence(replies[n].reply if n in replies else "", job.ledger)]
+        for n, objection in objections.items()
+        if (text := harmless(job, replies[n].summary if n in replies else objection))
+    ]
+    part = Part("body", job.say("objections"), [], [Bullets(items=items)])
+    await check(job, draft, part, [Slot(reply) for _, reply in items if reply.text])
+    for _, reply in items:
+        reply.text = reply.text or job.say("unanswered")
+    draft.parts.append(part)
 
 
 def _bearing_on(job: Job, objections: list[str]) -> list[Claim]:

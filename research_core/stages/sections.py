@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from research_core import views
 from research_core.errors import BadAnswer, OverBudget
-from research_core.job import Job, number_of
+from research_core.job import Job
 from research_core.ledger import Claim
 from research_core.prompting import Prompt, prompt
 from research_core.report.model import Bullets, Paragraph, Report, Sentence
@@ -18,6 +18,7 @@ from research_core.stages.outline import (
     reportable,
     section_count,
 )
+from research_core.stages.watch import changed_claims
 from research_core.writing import markup
 from research_core.writing.draft import Part
 from research_core.writing.uncited import harmless
@@ -79,12 +80,11 @@ class Writers:
         return assignments
 
     def _changes(self) -> list[Assignment]:
-        job, claims = self.job, reportable(self.job)
-        new = [claim for claim in claims if number_of(claim.id) > job.state.edition.known_claims]
-        if not (self.previous and new):
+        job = self.job
+        if not (self.previous and (changed := changed_claims(job))):
             return []
-        outdated = [claim for claim in claims if job.ledger.is_outdated(claim)][:8]
-        shown = self._with_rivals(views.by_importance(new)[:12]) + outdated
+        changed = sorted(views.by_importance(changed), key=job.ledger.is_outdated)
+        shown = self._with_rivals(changed[:12] + changed[12:][-6:])
         return [Assignment(Part("changes", job.say("changes"), shown), "changes", 90)]
 
     def _disagreements(self, used: list[Claim]) -> list[Assignment]:

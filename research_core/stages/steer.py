@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from research_core.artefacts import reopen
 from research_core.catalogue import LANGUAGES, topic
 from research_core.job import Job, Steered, next_number, unit_key
 from research_core.requester import Instruction, Question
@@ -26,7 +27,7 @@ async def take_instructions(job: Job) -> Instruction | None:
     for instruction in (await job.requester.instructions())[state.heard :]:
         if instruction.allowance:
             await job.budget.renew(str(state.heard), instruction.allowance)
-        if instruction.kind == "follow_up" and state.edition.delivered:
+        if instruction.kind == "follow_up" and state.edition.at_rest:
             return instruction
         _apply(job, instruction)
         state.heard += 1
@@ -45,7 +46,13 @@ def _apply(job: Job, instruction: Instruction) -> None:
             kind="refreshed" if instruction.kind == "refresh" else "continued",
             first_round=len(state.rounds),
             known_claims=next_number(job.ledger.claims) - 1,
+            known_sources=next_number(job.ledger.sources) - 1,
+            outdated=[claim.id for claim in job.ledger.citable() if job.ledger.is_outdated(claim)],
         )
+        state.cutoff = (
+            state.cutoff if state.cutoff == job.brief.cutoff else None
+        )  # a watch's was for its own day
+    state.edition.offered = False
     state.materials = state.materials + [new for new in instruction.materials if new not in state.materials]
     match instruction.kind:
         case "refresh":
@@ -53,11 +60,10 @@ def _apply(job: Job, instruction: Instruction) -> None:
             state.cutoff = instruction.cutoff or date.today()
             state.course = Course(id=state.course.id + 1)
         case "material":
-            # Its words may be private, so they stay out of the brief; the plan stands.
-            state.course = Course(
-                id=state.course.id + 1, planned=bool(state.rounds), pending=state.course.pending
-            )
-            state.course.rounds = len(state.rounds) - state.edition.first_round - bool(state.course.pending)
+            # The plan stands. Pasted text may be private, so it stays out of the brief.
+            if not any(each.text for each in instruction.materials) and (words := plain(instruction.text)):
+                state.corrections.append(f"Said of a file or link that was sent: {words}")
+            reopen(job)
         case "correction":
             state.correct(instruction.text, instruction.text)
         case "deeper":
@@ -90,15 +96,18 @@ async def decide(job: Job, decision: Decision | None) -> None:
 
 
 async def hear_decision(job: Job) -> None:
-    """The reply corrects the brief, so the job plans again."""
+    """A reply that changes the brief makes the job plan again."""
     edition = job.state.edition
     if not (question := edition.asking):
         return
     if not edition.wrap_up:
         granted = question.approval and job.brief.allow_wider_scope
         reply = question.recommended if granted else await job.requester.ask(question)
-        own_words = "" if reply in question.options else reply
-        job.state.correct(f'Asked "{question.text}", the requester answered: {reply}', own_words)
+        exchange = f'Asked "{question.text}", the requester answered: {reply}'
+        if question.approval and reply == question.on_silence:
+            job.state.corrections.append(exchange)
+        else:
+            job.state.correct(exchange, "" if reply in question.options else reply, job.state.course.rounds)
     edition.asking = None
     await job.commit()
 

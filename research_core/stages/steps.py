@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import yaml
-
 from research_core import views
+from research_core.artefacts import as_yaml, result_of, step_key
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job
@@ -23,47 +22,17 @@ INPUT_TOKENS = 9000
 async def run_steps(job: Job, finder: Finder, when: Position, report: str = "") -> None:
     for playbook in job.chosen_playbooks if job.model else []:
         for step in playbook.steps:
-            if step.when == when and _key(playbook, step.name) not in job.state.course.artefacts:
+            if step.when == when and step_key(playbook, step.name) not in job.state.course.artefacts:
                 if when == "before_writing":
                     await job.enter("analysing")
                 await _run(job, finder, playbook, step, report)
 
 
-def artefacts(job: Job) -> dict[str, Any]:
-    """What the playbooks' own analysis found, by step; the reviews are left out."""
-    return {
-        step.name: found
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
-        if step.role == "main" and not step.reviews and (found := result_of(job, playbook, step.name))
-    }
-
-
-def steps_before_collection(job: Job) -> dict[str, Any]:
-    """The results that stand when more is collected."""
-    return {
-        _key(playbook, step.name): result_of(job, playbook, step.name)
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
-        if step.when == "before_collection"
-    }
-
-
-def result_of(job: Job, playbook: Playbook, step: str) -> Any:
-    return job.state.course.artefacts.get(_key(playbook, step))
-
-
-def as_yaml(value: Any) -> str:
-    return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=1000, default_flow_style=None)
-
-
-def _key(playbook: Playbook, step: str) -> str:
-    return f"{playbook.name}/{step}"
-
-
 async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report: str) -> None:
     course = job.state.course
-    draft = f"{_key(playbook, step.name)}/draft"  # collecting changes the claims, and with them the request
+    draft = (
+        f"{step_key(playbook, step.name)}/draft"  # collecting changes the claims, and with them the request
+    )
     result = course.artefacts.get(draft) or await _answer(job, playbook, step, report)
     if result and result.get("collect") and not job.state.edition.wrap_up:
         public = job.brief.allow_private_queries or not _sees_private(job, playbook, step)
@@ -87,7 +56,7 @@ async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report:
         try:
             settled = await _answer(job, playbook, reviewed, report, earlier, result["objections"])
         except BaseException:
-            del course.artefacts[_key(playbook, step.name)]
+            del course.artefacts[step_key(playbook, step.name)]
             raise
         notes += _record(job, playbook, reviewed, settled or earlier)
     await job.commit(*notes)
@@ -95,7 +64,7 @@ async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report:
 
 def _record(job: Job, playbook: Playbook, step: Step, result: Any) -> list[Note]:
     kept = result and {name: value for name, value in result.items() if name != "collect"}
-    job.state.course.artefacts[_key(playbook, step.name)] = kept
+    job.state.course.artefacts[step_key(playbook, step.name)] = kept
     return [Note(id=step.artefact, text=as_yaml(kept))] if kept and step.artefact else []
 
 

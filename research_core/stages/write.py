@@ -2,19 +2,19 @@
 
 import asyncio
 
+from research_core.artefacts import reopen
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import WRITING_TOKENS, WRITING_TOKENS_PER_WORD, Job
 from research_core.ledger import load_reports
 from research_core.report.model import Report
-from research_core.stages.check import check
+from research_core.stages.check import check, unfit_headings
 from research_core.stages.matrix import matrix_parts
-from research_core.stages.outline import Outline, outline, reportable
+from research_core.stages.outline import MOST_SECTIONS, Outline, outline, reportable
 from research_core.stages.reflect import may_go_on
 from research_core.stages.review import Audit, review
 from research_core.stages.revise import apply_revision, propose_revision
 from research_core.stages.sections import MOST_ANSWER_TOKENS, Assignment, Writers
-from research_core.stages.steps import steps_before_collection
 from research_core.stages.translate import translate
 from research_core.together import alongside, together
 from research_core.writing.assemble import assemble
@@ -54,7 +54,8 @@ async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> D
         parts=[each.part for each in assignments] + matrices,
         gaps=[gap for each in plan.gaps[:5] if (gap := harmless(job, each))],
     )
-    checks: list[asyncio.Task[None]] = []
+    headings = asyncio.create_task(unfit_headings(job, draft.title, plan.headings[:MOST_SECTIONS]))
+    checks: list[asyncio.Task[object]] = [headings]
 
     def start_checking(part: Part) -> None:
         part.remember_as_written()
@@ -75,6 +76,10 @@ async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> D
         await _collect_more_if_needed(job, audit)
         revision = await propose_revision(job, draft, objections, audit)
     await apply_revision(job, draft, objections, revision)
+    if draft.title in headings.result():
+        draft.title = title_of(job.brief.question)
+    for part in draft.parts:
+        part.heading = job.say("details") if part.heading in headings.result() else part.heading
     return draft
 
 
@@ -98,6 +103,7 @@ async def _collect_more_if_needed(job: Job, audit: Audit) -> None:
     fatal = [gap.consequence or criteria.get(gap.criterion, "") for gap in audit.unmet if gap.defeats_purpose]
     affordable = job.budget.tokens_left > 2.5 * job.kept * (job.budget.limits.tokens or 0)
     if fatal and not course.gaps and may_go_on(job) and affordable:
-        course.gaps, course.collected, course.artefacts = fatal, False, steps_before_collection(job)
+        course.gaps, course.reflected = fatal, None
+        reopen(job)
         await job.commit()
         raise GapsRemain

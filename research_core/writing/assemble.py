@@ -43,7 +43,7 @@ def assemble(job: Job, draft: Draft) -> Report:
     findings = [
         _finding(sentence, job.ledger) for sentence in placed("opening", Bullets) if sentence.citations
     ]
-    report = Report(
+    return Report(
         title=draft.title,
         language=job.state.language,
         written=job.state.edition.today,
@@ -55,10 +55,6 @@ def assemble(job: Job, draft: Draft) -> Report:
         notices=_notices(job, draft),
         method=_checks_made(job, draft),
     )
-    if draft.objections:
-        items = [[Sentence(text=objection), Sentence(text=reply)] for objection, reply in draft.objections]
-        report.sections.append(Section(heading=job.say("objections"), blocks=[Bullets(items=items)]))
-    return report
 
 
 def number_citations(report: Report, ledger: Ledger, earlier: list[Reference]) -> None:

@@ -67,8 +67,6 @@ class Draft:
     title: str
     parts: list[Part]
     gaps: list[str] = field(default_factory=list)
-    objections: list[tuple[str, str]] = field(default_factory=list)
-    """Those that were not fixed, each with the reply."""
     checked: int = 0
     rewritten: int = 0
     removed: int = 0

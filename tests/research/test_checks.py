@@ -92,14 +92,20 @@ async def test_an_objection_is_fixed_or_printed_with_a_reply(lab):
     revision = {
         "replace": [{"n": 1, "text": "", "objection": 1}],
         "add_after": [],
-        "replies": [{"objection": 2, "summary": "Only the maker is cited.", "reply": "No test was found."}],
+        "replies": [
+            {
+                "objection": 2,
+                "summary": "Only the maker is cited.",
+                "reply": LASTS + " [c1, c2, c3, c4, c5, c6, c7, c8]",
+            }
+        ],
     }
     lab.script(
         review=lambda request: {"objections": ["Wrong start.", "One-sided."]}, revise=lambda request: revision
     )
     markdown = to_markdown(await lab.run())
 
-    assert "Only the maker is cited. No test was found." in markdown and "Wrong start" not in markdown
+    assert f"Only the maker is cited. {LASTS}" in markdown and "Wrong start" not in markdown
 
 
 async def test_a_missed_central_claim_is_worked_in(lab):
@@ -199,3 +205,34 @@ async def test_a_writers_own_figure_needs_the_example_tag_and_a_verifiers_consen
     text = text_of(await lab.run())
 
     assert tagged in text and "85%" not in text
+
+
+async def test_a_fix_reply_or_title_that_fails_its_check_is_not_printed(lab):
+    revision = {
+        "replace": [{"n": 1, "text": "The Kestrel is made of cheese [c1].", "objection": 1}],
+        "add_after": [],
+        "replies": [
+            {"objection": 1, "summary": "Safety is ignored.", "reply": "Regulators call it fireproof."}
+        ],
+    }
+    lab.script(
+        outline=lambda request: Researcher().outline(request) | {"title": "Kestrel was recalled after fires"},
+        review=lambda request: {"objections": ["Safety is ignored."]},
+        revise=lambda request: revision,
+    )
+    report = await lab.run()
+    markdown = to_markdown(report)
+
+    assert "Safety is ignored. This objection was not resolved." in markdown and len(report.summary) == 2
+    assert not any(word in markdown for word in ("cheese", "fireproof", "recalled"))
+
+
+async def test_a_digest_never_cites_a_rejected_claim(lab):
+    def reject_all(request):
+        return example(request.schema) | {
+            "bad": [{"n": n, "why": "No."} for n, *_ in statements_in(request.user)]
+        }
+
+    lab.script(verify=reject_all)
+
+    assert LASTS in text_of(await lab.run())

@@ -3,13 +3,16 @@ from datetime import date
 import pytest
 
 from research_core.brief import Limits, Material
+from research_core.digest import digest_so_far
+from research_core.errors import NothingFound, Outage, Refused
 from research_core.requester import Instruction
 from tests.research.conftest import FILLER, LASTS, PAGES, text_of
-from tests.standins.model import example
+from tests.standins.model import error, example
 from tests.standins.researcher import Researcher
 from tests.standins.web import Page, article
 
 WEIGHS = "Its weight is 900 grams without the case."
+WET = "The Kestrel battery will last less when it is wet."
 WEIGHT_PAGE = article("Weight", WEIGHS, *FILLER, *FILLER)
 
 
@@ -49,8 +52,8 @@ async def test_silence_never_widens_the_scope(lab):
     lab.script(reflect=lambda request: example(request.schema) | {"ask": ask})
     await lab.run()
 
-    assert len(lab.person.asked) == 2  # however often the model asks
-    assert "answered: Keep the agreed scope" in lab.requests("plan")[-1].user
+    assert len(lab.person.asked) == len(lab.requests("plan")) == 1
+    assert "answered: Keep the agreed scope" in lab.requests("outline")[-1].user
 
 
 @pytest.mark.parametrize("stage", ["plan", "read", "outline", "review"])
@@ -64,7 +67,7 @@ async def test_a_correction_at_any_stage_changes_the_report(lab, stage):
 
 @pytest.mark.parametrize("stage", ["plan", "read", "outline"])
 async def test_material_sent_in_mid_job_is_read(lab, stage):
-    pasted = Material(text="The Kestrel battery will last less when it is wet.")
+    pasted = Material(text=WET)
     saying(lab, stage, Instruction(kind="material", materials=[pasted]))
     report = await lab.run(words=1500)
 
@@ -123,3 +126,93 @@ async def test_a_watch_reports_only_change(lab):
         "OUTDATED: the page no longer says this) The Kestrel will cost $480"
         in lab.requests("outline")[-1].user
     )
+
+
+def refresh(lab):
+    lab.person.said.append(Instruction(kind="refresh", cutoff=date.today()))
+    return lab.run()
+
+
+async def test_a_watch_does_not_take_a_page_left_unread_for_news(lab):
+    for n, colour in enumerate(["red", "blue", "green", "pink"]):
+        price = f"The {colour} Kestrel battery will cost ${70 + n} in shops."
+        lab.web.pages[f"/{colour}"] = article(
+            colour, price, *(text.replace(" ", f" {colour} ") for text in FILLER)
+        )
+    await lab.run()
+
+    assert not (await refresh(lab)).changes
+
+
+async def test_a_watch_notices_a_return_to_an_earlier_value(lab):
+    await lab.run()
+    for price in ("$450", "$480"):
+        lab.web.pages["/price"] = PAGES["/price"].replace("$480", price)
+        assert price in (await refresh(lab)).changes[0].text
+
+
+async def test_a_watch_never_passes_an_outage_off_as_no_change(lab):
+    await lab.run(materials=[{"text": WET}])
+    lab.web.pages["/price"] = Page("Kestrel", 503)
+    assert "the check was incomplete" in (await refresh(lab)).changes[0].text
+    assert not (await refresh(lab)).changes  # said once
+
+    lab.web.pages["/search"] = Page("Down", 503)
+    with pytest.raises(Outage):
+        await refresh(lab)
+
+
+async def test_pages_that_the_cap_left_unread_are_read_on_going_deeper(lab):
+    assert (await lab.run(limits={"tokens": 3500})).kind == "digest"
+    lab.person.said.append(Instruction(kind="deeper", allowance=Limits(tokens=100_000)))
+    report = await lab.run()
+
+    assert report.kind == "report" and LASTS in text_of(report)
+
+
+async def test_material_does_not_undo_a_correction(lab):
+    lab.web.pages["/weight"] = WEIGHT_PAGE
+    await lab.run(words=1500)
+    lab.person.said += [
+        Instruction(kind="correction", text="weight grams"),
+        Instruction(kind="material", materials=[Material(text=WET)]),
+    ]
+    text = text_of(await lab.run())
+
+    assert WEIGHS in text and WET in text
+
+
+async def test_a_job_wrapped_up_before_it_began_can_be_tried_again(lab):
+    lab.person.said.append(Instruction(kind="wrap_up"))
+    with pytest.raises(NothingFound):
+        await lab.run()
+
+    assert LASTS in text_of(await lab.run())
+
+
+async def test_a_follow_up_on_an_unfinished_jobs_digest_starts_no_research(lab):
+    lab.script(outline=lambda request: error(401, "Bad key"))
+    with pytest.raises(Refused):
+        await lab.run()
+    await digest_so_far(lab.brief, lab.workspace)
+    lab.person.said.append(Instruction(kind="follow_up", text="What does a spare cost?"))
+
+    assert (await lab.run()).kind == "answer" and len(lab.requests("plan")) == 1
+
+
+async def test_a_link_to_an_intranet_is_private(lab):
+    lab.web.pages["/memo"] = article("Memo", "Nightjar buys the Kestrel on Friday.", *FILLER, *FILLER)
+    lab.web.unlisted.add("/memo")
+    await lab.run(materials=[{"url": lab.web.url("/memo")}])
+
+    assert any("Nightjar" in request.user for request in lab.requests("read"))
+    assert not any("Nightjar" in query for query in lab.web.queries)
+
+
+async def test_a_watch_with_no_model_shows_changed_passages(lab, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    await lab.run()
+    assert not (await refresh(lab)).changes
+    lab.web.pages["/price"] = PAGES["/price"].replace("$480", "$450")
+
+    assert "$450" in (await refresh(lab)).changes[0].text
