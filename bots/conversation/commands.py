@@ -8,6 +8,7 @@ from functools import cache
 from research_core.catalogue import LANGUAGES, topic
 
 _TAKE_A_JOB = {"status", "stop", "wrap_up", "retry", "digest", "export", "delete", "unwatch", "review"}
+_ASSENT = {"yes", "go"}
 _TAKE_TEXT = {"research", "deeper"}
 _CHOICES = {"format": "formats", "watch": "periods"}
 _PUNCTUATION = " .,!?:;。、"
@@ -63,6 +64,8 @@ def _complete(name: str, rest: str, slashed: bool) -> Command | None:
     if len(rest) > _LONGEST_COMMAND and not slashed:
         return None
     rest = fold(rest[:_LONGEST_COMMAND])
+    if name in _ASSENT and rest and (more := parse(rest)) and more.name in _ASSENT:
+        return Command("go") if name == "go" else more  # "Looks good, go for it."
     if name in _TAKE_A_JOB:
         return Command(name, job=rest, tentative=bool(rest) and not slashed)
     if name == "source" and (found := re.fullmatch(r"[\[#]?([0-9]{1,6})\]?(?: (.+))?", rest)):

@@ -49,9 +49,14 @@ async def dispatch(turn: Turn) -> None:
     elif command and await _is_meant(turn, command):
         await _HANDLERS.get(command.name, _stale)(turn, command)
     elif message.text.strip() or message.attachments:
-        await routing.route(turn)
+        await _route(turn)
     elif message.addressed:
         await _research(turn, Command("research"))
+
+
+async def _route(turn: Turn) -> None:
+    if command := await routing.route(turn):
+        await _HANDLERS[command.name](turn, command)
 
 
 async def _is_meant(turn: Turn, command: Command) -> bool:
@@ -91,7 +96,7 @@ async def _assent(turn: Turn, command: Command) -> None:
         await interview.confirm(turn, draft)
     elif draft and draft.brief:
         turn.require(draft.user)
-        await turn.post(Post(text=turn.words("confirm"), expects_reply=True))
+        await turn.post(Post(text=turn.words("what_to_change"), expects_reply=True))
     elif draft and draft.said:
         said = _agreed_to(draft.options) if agreed and draft.options else turn.message.text
         await interview.hear(turn, draft, said, [])
@@ -101,7 +106,7 @@ async def _assent(turn: Turn, command: Command) -> None:
         said = _agreed_to(options) if agreed and not question.approval else turn.message.text
         await steering.answer(turn, waiting[0], said)
     elif waiting:
-        await routing.route(turn)
+        await _route(turn)
     elif turn.message.addressed:
         await turn.say(turn.words("nothing_to_confirm" if command.name == "go" or not jobs else "aside"))
 
@@ -133,6 +138,16 @@ async def _research(turn: Turn, command: Command) -> None:
         await interview.open_request(turn, command.argument, brought)
     else:
         await interview.invite_request(turn)
+
+
+async def _hello(turn: Turn, command: Command) -> None:
+    if turn.message.addressed:
+        await interview.invite_request(turn)
+
+
+async def _thanks(turn: Turn, command: Command) -> None:
+    if turn.message.addressed:
+        await turn.say(turn.words("welcome"))
 
 
 async def _pair(turn: Turn, command: Command) -> None:
@@ -169,6 +184,8 @@ _HANDLERS: dict[str, Handler] = {
     "research": _research,
     "invite": _invite,
     "help": _help,
+    "hello": _hello,
+    "thanks": _thanks,
     "status": job_commands.status,
     "stop": job_commands.stop,
     "wrap_up": job_commands.wrap_up,

@@ -147,7 +147,9 @@ async def _go_on(turn: Turn, draft: Draft, *, final: bool = False, start: bool =
         return
     try:
         async with turn.model() as model:
-            move = await next_move(model, turn.toolkit, draft, final=final)
+            move = await next_move(
+                model, turn.toolkit, draft, final=final, overheard=not turn.message.addressed
+            )
     except MODEL_FAILURES as error:
         await _admit_failure(turn, draft, str(error))
         return
@@ -156,15 +158,15 @@ async def _go_on(turn: Turn, draft: Draft, *, final: bool = False, start: bool =
         return
     draft.language, draft.unread = move.language, False
     turn.words = Words(move.language)
-    if move.kind == "ask" and move.ask:
-        draft.lines.append(Line(speaker="Footnote", text=move.ask.text))
+    if move.kind == "ask":
+        draft.lines.append(Line(speaker="Footnote", text=move.text))
         draft.asked, draft.revision = draft.asked + 1, draft.revision + 1
-        draft.options, draft.brief = move.ask.options, None
+        draft.options, draft.brief = move.options, None
         await _keep(turn, draft)
-        await turn.post(present.interview_question(turn.words, draft, move.ask.text))
+        await turn.post(present.interview_question(turn.words, draft, move.text))
     elif move.brief:
         brief = to_brief(move.brief, draft, turn.toolkit, await usual_format(turn.store, draft.user))
-        due = move.brief.due_in_minutes
+        due = move.brief.wishes.due_in_minutes if move.brief.wishes else None
         draft.due_in_minutes = min(due, _LONGEST_WAIT_MINUTES) if due and due > 0 else None
         await _propose(turn, draft, brief, quick=move.kind == "quick", start=start)
 
@@ -174,7 +176,7 @@ async def _propose(turn: Turn, draft: Draft, brief: Brief, *, quick: bool, start
     has_private = any(material.url is None for material in draft.materials)
     if quick and turn.user == draft.user and not has_private:
         limits = Limits(tokens=_QUICK_TOKENS, usd=brief.limits.usd)
-        kept = brief.model_dump(include={"question", "language", "materials", "format", "cutoff"})
+        kept = brief.model_dump(include={"question", "angles", "language", "materials", "format", "cutoff"})
         await _start(turn, draft, Brief(**kept, mode="answer", preset="quick", limits=limits))
     elif start and not (has_private or brief.allow_paid_sources or brief.allow_private_queries):
         text = await _described(turn, draft, brief)
@@ -187,8 +189,8 @@ async def _chat(turn: Turn, draft: Draft, move: Move) -> None:
     if not draft.revision and (draft.materials or is_thread(turn.address)):
         draft.lines = []  # The thread goes on without a mention, and a greeting is no topic.
         await _keep(turn, draft)
-    if turn.message.addressed:
-        await turn.say(escape(move.reply) or turn.words("hello"))
+    if turn.message.addressed or (move.text and draft.revision):
+        await turn.say(escape(move.text) or turn.words("hello"))
 
 
 async def _admit_failure(turn: Turn, draft: Draft, cause: str) -> None:

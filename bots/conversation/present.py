@@ -1,6 +1,7 @@
 """Briefs, questions, progress and sources as posts."""
 
 import hashlib
+import math
 
 from bots.conversation.commands import Command
 from bots.conversation.state import Draft
@@ -49,7 +50,7 @@ def brief_text(words: Words, draft: Draft, brief: Brief, sources: list[str]) -> 
         "cutoff": str(brief.cutoff or ""),
         "sources": ", ".join(sources) or words.plain("no_sources"),
         "materials": ", ".join(clip(item.name or item.url or "", 60) for item in brief.materials),
-        "playbooks": ", ".join(brief.playbooks),
+        "playbooks": ", ".join(map(words.playbook, brief.playbooks)),
         "depth": ", ".join(size),
         "style": brief.style,
         "due": words.plain("due_in", time=words.time(draft.due_in_minutes * 60))
@@ -65,7 +66,7 @@ def brief_text(words: Words, draft: Draft, brief: Brief, sources: list[str]) -> 
 
 
 def estimate_text(words: Words, estimate: Estimate, has_model: bool) -> str:
-    time = words.time(estimate.seconds)
+    time = words.time(5 * math.ceil(estimate.seconds / 5))
     if not has_model:
         return words("estimate_digest", time=time)
     if estimate.usd is None:
@@ -89,12 +90,12 @@ def progress_text(words: Words, name: str, state: str, progress: Progress | None
     if progress is None:
         return titled(name, words(state))
     headline = words(progress.stage if state == "running" else state)
-    if state == "running" and progress.round > 1:
+    if state == "running" and progress.round > 1 and progress.stage in ("collecting", "reflecting"):
         headline = words("round", stage=words.plain(progress.stage), n=progress.round)
     pages = (
         progress.pages_read if progress.usage.tokens else progress.pages_fetched
     )  # A digest needs no reader.
-    facts = [words("counts", pages=pages, claims=progress.claims)]
+    facts = [words("counts", pages=pages, claims=progress.claims)] if pages or progress.claims else []
     if progress.angles:
         facts.insert(0, f"{words('angles')}: {escape(clip('; '.join(progress.angles), 400))}")
     spent = [words.time(progress.usage.seconds)]

@@ -4,9 +4,9 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from bots.conversation import interview, job_commands, materials, steering
+from bots.conversation import interview, materials, steering
 from bots.conversation.choosing import replied_job
-from bots.conversation.commands import Command, fold
+from bots.conversation.commands import Command, fold, parse
 from bots.conversation.daily import LimitReached
 from bots.conversation.interviewer import PROMPTS
 from bots.conversation.state import Draft, Offer
@@ -19,35 +19,46 @@ from research_core.prompting import prompt
 from research_core.requester import Instruction
 
 Kind = Literal[
-    "answer", "correction", "material", "progress", "follow_up", "deeper", "new", "aside", "unclear"
+    "answer", "correction", "material", "command", "follow_up", "deeper", "new", "aside", "unclear"
 ]
 _MOST_JOBS = 6
+_SAID_FREELY = {"status", "stop", "wrap_up", "retry", "source", "format", "watch", "watches", "unwatch"}
+_SAID_FREELY |= {"jobs", "export", "delete", "help"}
+"""The commands that a model may hear in other words. None of them confirms anything."""
 
 
 class Route(BaseModel):
     kind: Kind
     job: str = ""
+    command: str = ""
 
 
-async def route(turn: Turn) -> None:
+async def route(turn: Turn) -> Command | None:
+    """Acts on the message, or returns the command that it puts in other words."""
     text, replied, draft = turn.message.text.strip(), await replied_job(turn), open_draft(turn)
     jobs = [replied] if replied else await jobs_here(turn)
     if draft and not replied:
         if option := pick(text, draft.options):
             await interview.hear(turn, draft, option, [])
-            return
+            return None
         if not any(job.question for job in jobs) and _interview_comes_first(turn, draft, jobs):
             await interview.hear(turn, draft, text, await materials.collect(turn))
-            return
+            return None
     waiting = [job for job in jobs if job.question]
     if len(waiting) == 1 and (question := waiting[0].question) and (option := pick(text, question.options)):
         await steering.answer(turn, waiting[0], option)
-        return
+        return None
     if not jobs and not turn.message.addressed:
-        return
+        return None
     decided = await _decide(turn, jobs, replied, draft) if jobs else Route(kind="new")
-    brought = await materials.collect(turn) if decided.kind not in ("aside", "progress") else []
+    if decided.kind == "command":
+        if (command := parse(decided.command)) and command.name in _SAID_FREELY:
+            job = next((job.id for job in jobs if job.name == decided.job), "")
+            return Command(command.name, command.argument, job)
+        decided.kind = "unclear"
+    brought = await materials.collect(turn) if decided.kind != "aside" else []
     await _act(turn, decided, jobs, text, brought)
+    return None
 
 
 async def sorted_by_hand(turn: Turn, offer: Offer, choice: str) -> None:
@@ -157,10 +168,7 @@ async def _act(turn: Turn, decided: Route, jobs: list[Job], text: str, brought: 
     fitting = [job for job in jobs if job.question] if kind == "answer" else jobs
     named = [job for job in fitting if job.name == decided.job]
     fitting = named or [job for job in fitting if not job.finished] or fitting
-    if kind == "progress":
-        await job_commands.status(turn, Command("status", job=fitting[0].id if len(fitting) == 1 else ""))
-        return
-    if kind == "unclear" or len(fitting) != 1:
+    if kind == "unclear" or kind == "command" or len(fitting) != 1:
         await _ask_what_was_meant(turn, kind, fitting or jobs, text, brought)
         return
     if kind == "answer":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bots.conversation.commands import Command
 from jobs.messages import Button
 from research_core.brief import Limits
-from research_core.catalogue import say
+from research_core.catalogue import say, topic
 from research_core.report.markdown import escape
 from research_core.usage import Usage
 
@@ -25,6 +25,10 @@ class Words:
 
     def button(self, key: str, command: Command, *, primary: bool = False, **values: object) -> Button:
         return button(self.plain(f"button_{key}", **values), command, primary=primary)
+
+    def playbook(self, name: str) -> str:
+        """A team's own playbook goes by its name."""
+        return str(topic(self.language, "chat").get(f"playbook_{name}", name))
 
     def time(self, seconds: float) -> str:
         if seconds < 100:

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from bots.conversation.commands import from_action, parse
 from bots.conversation.platform import Listener, Platform
+from bots.conversation.present import lines
 from bots.conversation.words import Words
 from bots.terminal import keyboard
 from bots.terminal.screen import Screen, inert
@@ -46,6 +47,7 @@ class Terminal(Platform):
         self._interactive = os.isatty(self._stdin)
         self._screen = Screen(console or Console(), self._interactive)
         self._folder = folder
+        self._report = ""
         self.choices: list[Button] = []
         self._words = Words(os.environ.get("LANG", "")[:2])
         self.address = Address(platform=self.name, chat="local")
@@ -53,12 +55,15 @@ class Terminal(Platform):
     async def listen(self, listener: Listener) -> None:
         """Returns when the input ends. A piped line waits its turn, as it would if someone were typing."""
         if self._interactive:
-            self._screen.add("", self._screen.message(self._words("terminal_greeting"), [], numbered=False))
+            self._show(self._words("terminal_greeting"))
         async for text in keyboard.messages(self._stdin, self._interactive):
             if text.lower() in ("exit", "quit", "/exit", "/quit"):
                 break
             if not text:
                 self._screen.prompt()
+                continue
+            if self._interactive and text.lower() == "/read":
+                self._show(self._report or self._words("no_report"))
                 continue
             command = parse(text)
             await self._take_turn(listener, jobs=not (command and command.name in _WHILE_RUNNING))
@@ -114,10 +119,17 @@ class Terminal(Platform):
 
     async def upload(self, to: Address, name: str, content: bytes) -> None:
         path = await asyncio.to_thread(self._save, Path(name), content)
-        if path.suffix == ".md":
-            self._screen.add("", self._screen.message(content.decode(), [], numbered=False))
         saved = self._words("terminal_saved", path=path)
-        self._screen.add("", self._screen.message(saved, self.choices, numbered=True))
+        if path.suffix == ".md":
+            self._report = content.decode()
+            if self._interactive:  # The whole report would push its summary off the screen.
+                saved = lines(saved, self._words("terminal_read"))
+            else:
+                self._show(self._report)
+        self._show(saved)
+
+    def _show(self, text: str) -> None:
+        self._screen.add("", self._screen.message(text, [], numbered=False))
 
     def _save(self, name: Path, content: bytes) -> Path:
         """Beside any file of the same name, never over it."""

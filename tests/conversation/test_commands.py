@@ -15,6 +15,10 @@ WORDS = [word for language in LANGUAGES for name in NAMES for word in topic(lang
     ("text", "command"),
     [
         ("Go!", Command("go")),
+        ("Looks good, go for it", Command("go")),
+        ("ok go", Command("go")),
+        ("好的，开始", Command("go")),
+        ("yes ok", Command("yes")),
         ("  STATUS? ", Command("status")),
         ("/status@footnote_bot", Command("status")),
         ("/wrap_up", Command("wrap_up")),

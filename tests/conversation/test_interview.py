@@ -50,6 +50,29 @@ async def test_small_talk_and_a_bare_yes_start_nothing(terminal):
     assert not await terminal.store.jobs.count()
 
 
+async def test_with_no_model_a_greeting_is_not_a_request(terminal):
+    chat = await terminal.start(model=False)
+    await chat.say("Hello!")
+    await chat.wait_for("Tell me what you'd like researched")
+    await chat.say("thanks")
+    await chat.wait_for("You're welcome")
+
+
+async def test_a_question_about_the_brief_needs_no_mention(slack):
+    chat = await slack.start()
+    await chat.say(REQUEST, mention=True)
+    await chat.wait_for("capped at")
+    slack.model.respond = lambda request: {
+        "kind": "chat",
+        "language": "en",
+        "text": "" if "Bob, " in request.user else "It is the most I may spend.",
+    }
+    await chat.say("Bob, is that fine?")
+    await chat.say("Why the cap?")
+    await chat.wait_for("the most I may spend")
+    assert len(chat.messages) == 2
+
+
 async def test_stop_asking_states_the_assumptions_and_starts(terminal):
     terminal.interviewer.questions, terminal.interviewer.brief = QUESTIONS, {"scope": "Assumed: Europe"}
     chat = await terminal.start()
@@ -65,10 +88,8 @@ async def test_a_correction_revises_the_brief_within_the_deployments_limits(term
     await chat.say(f"{REQUEST}, see https://example.org/a_(b).")
     first = await chat.wait_for("capped at")
     terminal.interviewer.brief = {
-        "max_usd": 500,
-        "words": 5,
         "playbooks": ["ach", "made-up"],
-        "due_in_minutes": 30,
+        "wishes": {"max_usd": 500, "words": 5, "due_in_minutes": 30},
     }
     await chat.say("Only Norway")
     assert "within 30 min" in (await chat.wait_for("Only Norway")).text

@@ -37,6 +37,7 @@ async def test_from_a_mention_to_the_report(rig):
     progress = await chat.wait_for("Pages read: 3 · Claims: 7")
     assert "running costs" in progress.text and "$0.05 of $2.00 · 12 s" in progress.text
     asked = await chat.wait_for("Air or ground")
+    await until(lambda: "waiting for an answer" in progress.text)
     await rig.restart()
     rig.research.may_finish.set()
     await chat.say("Whichever suits a flat", reply_to=asked)
@@ -67,7 +68,7 @@ async def test_the_real_research_from_a_mention_to_the_report(rig):
 
 
 async def test_steering_a_running_job(rig):
-    rig.interviewer.routes = {"How long": "progress"}
+    rig.interviewer.routes = {"How long": {"kind": "command", "command": "status"}}
     chat = await rig.start()
     job = await rig.running_job()
     await chat.say("stop using blogs", mention=True)
@@ -109,6 +110,27 @@ async def test_an_outage_pauses_and_a_refusal_fails_with_its_cause(rig):
     failure = await chat.wait_for("The key is wrong.")
     assert "retry" in failure.text
     await chat.tap("Resume", on=failure)
+    await chat.wait_for("Bills fall")
+
+
+async def test_progress_says_when_the_job_is_paused(rig):
+    rig.research.failures = [Outage("Search is down.", retry_after=600)]
+    chat = await rig.start()
+    job = await rig.running_job()
+    await until(lambda: any(f"{job.name} · paused" in message.text for message in chat.messages))
+
+
+async def test_a_command_in_other_words_is_obeyed_but_confirms_nothing(terminal):
+    heard = {"eye on": "watch weekly", "Sure thing": "go", "Enough": "wrap up"}
+    terminal.interviewer.routes = {said: {"kind": "command", "command": heard[said]} for said in heard}
+    chat = await terminal.start()
+    await terminal.running_job()
+    await chat.say("Keep an eye on this")
+    await chat.wait_for("research this again weekly")
+    await chat.say("Sure thing, whatever it costs")
+    await chat.wait_for("What should I do with that")
+    assert not await terminal.store.watches.find()
+    await chat.say("Enough, write it up")
     await chat.wait_for("Bills fall")
 
 
@@ -210,7 +232,7 @@ async def test_an_old_forecast_is_reviewed_in_a_new_job(rig):
     old = await rig.finished_job()
     await chat.say("jobs", mention=True)
     await chat.tap("Review")
-    await chat.tap("Go", on=await chat.wait_for("forecast-review"))
+    await chat.tap("Go", on=await chat.wait_for("Method: forecast review"))
     await chat.wait_for(a_file(".md"))
     new, _ = await rig.store.jobs.find()
     assert new.brief.playbooks == ["forecast-review"] and "Sales double" in new.brief.question

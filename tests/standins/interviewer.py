@@ -40,11 +40,11 @@ class Interviewer:
         move = {"language": guess_language(said[0])}
         free = "Ask nothing more." not in prompt and "The brief that was shown" not in prompt
         if free and re.match(r"hello|thanks", said[-1], re.IGNORECASE):
-            return move | {"kind": "chat", "reply": "Hello! What shall I look into?"}
+            return move | {"kind": "chat", "text": "Hello! What shall I look into?"}
         if free and said[0].startswith("What is"):
-            return move | {"kind": "quick", "brief": {"question": said[0]}}
+            return move | {"kind": "quick"}
         if free and asked < len(self.questions):
-            return move | {"kind": "ask", "ask": self.questions[asked]}
+            return move | {"kind": "ask"} | self.questions[asked]
         brief = {
             "question": said[0],
             "criteria": ["What the sources say"],
