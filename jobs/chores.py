@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 import structlog
-from sqlalchemy import Row, exists, select
+from sqlalchemy import Row, Select, exists, select
 
 from jobs import outcomes, tables
-from jobs.columns import now
+from jobs.columns import NOW, now
 from jobs.errors import NoSuchJob
 from jobs.job import FINISHED
 from jobs.messages import Queued
@@ -26,10 +27,7 @@ _AT_A_TIME = 50
 
 async def wake_due(store: Store, runner: str) -> None:
     """End pauses, remind of questions, and go on without an answer."""
-    due = select(jobs.c.id).where(
-        jobs.c.state.in_(["paused", "waiting_on_user"]), jobs.c.due_at <= now(), jobs.c.runner == runner
-    )
-    for row in await store.db.rows(due.order_by(jobs.c.state, jobs.c.due_at).limit(_AT_A_TIME)):
+    for row in await store.db.rows(_due(runner)):
         with suppress(NoSuchJob):
             async with store.jobs.holding(row.id) as job:
                 if job.due_at is None or job.due_at > now():
@@ -38,6 +36,14 @@ async def wake_due(store: Store, runner: str) -> None:
                     await store.jobs.change(job, state="queued")
                 else:
                     await outcomes.remind_or_go_on(store, job)
+
+
+@lru_cache
+def _due(runner: str) -> Select[Any]:
+    due = select(jobs.c.id).where(
+        jobs.c.state.in_(["paused", "waiting_on_user"]), jobs.c.due_at <= NOW, jobs.c.runner == runner
+    )
+    return due.order_by(jobs.c.state, jobs.c.due_at).limit(_AT_A_TIME)
 
 
 async def show_places(store: Store, queue: Sequence[Row[Any]]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
-from sqlalchemy import Dialect, Double, Text, TypeDecorator
+from sqlalchemy import Dialect, Double, Text, TypeDecorator, bindparam
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -46,6 +46,10 @@ class Instant(TypeDecorator[datetime]):
 
     def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
         return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+NOW = bindparam("now", callable_=now, type_=Instant())
+"""The time of each execution, for a query that is polled: building one costs more than running it."""
 
 
 class Json(TypeDecorator[Any]):

@@ -49,6 +49,7 @@ class Database:
         self._turn: AbstractAsyncContextManager[None] = asyncio.Lock() if self.file else nullcontext()
         self._side_door = asyncio.Semaphore(1 if self.file else _CONNECTIONS - 1)
         self._open: dict[asyncio.Task[Any] | None, _Transaction] = {}
+        self._upserts: dict[Table, Executable] = {}
         self._troubled_at: datetime | None = None
         self.full: DiskFull | None = None
         """Set while this process's last write found no room."""
@@ -125,9 +126,13 @@ class Database:
 
     async def put(self, table: Table, rows: list[dict[str, Any]]) -> None:
         """Add the rows, or replace those with the same primary key."""
-        insert = self.insert(table)
-        changes = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
-        await self.write(insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
+        if table not in self._upserts:
+            insert = self.insert(table)
+            changes = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+            self._upserts[table] = insert.on_conflict_do_update(
+                index_elements=table.primary_key, set_=changes
+            )
+        await self.write(self._upserts[table], rows)
 
     async def close(self) -> None:
         await self._reader.dispose()

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import Executable, select
 
 from jobs.database import Database
 from jobs.errors import LeaseLost
@@ -75,9 +76,8 @@ class Saver:
                 save.done.set_exception(failure or LeaseLost())
 
     async def _commit(self, batch: list[_Save]) -> set[tuple[str, int]]:
-        fences = select(jobs.c.id, jobs.c.fence).where(jobs.c.id.in_({save.job.id for save in batch}))
         async with self._db.transaction():
-            locked = await self._db.rows(fences.order_by(jobs.c.id).with_for_update(read=True))
+            locked = await self._db.rows(_fences(frozenset(save.job.id for save in batch)))
             held = {(row.id, row.fence) for row in locked}
             rows = {
                 (save.job.id, key): {"job": save.job.id, "key": key, "value": value}
@@ -88,6 +88,12 @@ class Saver:
             if rows:
                 await self._db.put(stored, list(rows.values()))
         return held
+
+
+@lru_cache
+def _fences(ids: frozenset[str]) -> Executable:
+    fences = select(jobs.c.id, jobs.c.fence).where(jobs.c.id.in_(ids))
+    return fences.order_by(jobs.c.id).with_for_update(read=True)
 
 
 class FencedWorkspace:

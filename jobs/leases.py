@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import structlog
-from sqlalchemy import ColumnElement, Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 
-from jobs.columns import now
+from jobs.columns import NOW, now
 from jobs.errors import NoSuchJob
 from jobs.job import Job
 from jobs.outcomes import fail
@@ -36,18 +37,7 @@ class Leases:
 
     async def queue(self, limit: int) -> Sequence[Row[Any]]:
         """Queued jobs, fairly: everyone's first, then everyone's second, counting those that are running."""
-        turn = func.row_number().over(
-            partition_by=jobs.c.requester, order_by=[jobs.c.state != "running", jobs.c.queued_at]
-        )
-        names = ("id", "fence", "state", "queued_at", "updated_at", "crashes", "place", "platform")
-        ranked = (
-            select(*(jobs.c[name] for name in names), turn.label("turn"))
-            .where(jobs.c.state.in_(["running", "queued"]), jobs.c.runner == self._runner)
-            .subquery()
-        )
-        allowed = (ranked.c.turn <= self._per_user) | ranked.c.platform.is_(None)
-        query = select(ranked, allowed.label("allowed")).where(ranked.c.state == "queued")
-        return await self._db.rows(query.order_by(ranked.c.turn, ranked.c.queued_at).limit(limit))
+        return await self._db.rows(_queue(self._runner, self._per_user, limit))
 
     async def claim(self, id: str, room_for_suspects: float) -> Job | None:
         """None when it is not to be run here and now, which makes a doubled or stale offer harmless."""
@@ -89,9 +79,7 @@ class Leases:
         """Queue the jobs whose worker has died, or fail them if that keeps happening."""
         if not self._db.steady:
             return
-        lapsed = select(jobs.c.id).where(
-            jobs.c.state == "running", jobs.c.runner == self._runner, jobs.c.lease_until <= now()
-        )
+        lapsed = _lapsed(self._runner)
         for row in await self._db.rows(lapsed):
             if row.id not in own:
                 with suppress(NoSuchJob):
@@ -108,6 +96,29 @@ class Leases:
         else:
             cause = f"The worker died {crashes} times in a row while running this job; its log may say why."
             await fail(self._store, job, cause)
+
+
+@lru_cache
+def _queue(runner: str, per_user: int, limit: int) -> Select[Any]:
+    turn = func.row_number().over(
+        partition_by=jobs.c.requester, order_by=[jobs.c.state != "running", jobs.c.queued_at]
+    )
+    names = ("id", "fence", "state", "queued_at", "updated_at", "crashes", "place", "platform")
+    ranked = (
+        select(*(jobs.c[name] for name in names), turn.label("turn"))
+        .where(jobs.c.state.in_(["running", "queued"]), jobs.c.runner == runner)
+        .subquery()
+    )
+    allowed = (ranked.c.turn <= per_user) | ranked.c.platform.is_(None)
+    query = select(ranked, allowed.label("allowed")).where(ranked.c.state == "queued")
+    return query.order_by(ranked.c.turn, ranked.c.queued_at).limit(limit)
+
+
+@lru_cache
+def _lapsed(runner: str) -> Select[Any]:
+    return select(jobs.c.id).where(
+        jobs.c.state == "running", jobs.c.runner == runner, jobs.c.lease_until <= NOW
+    )
 
 
 def _leased(held: Collection[Job]) -> ColumnElement[bool]:

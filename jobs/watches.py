@@ -4,11 +4,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from jobs.addresses import at
-from jobs.columns import now
+from jobs.columns import NOW, now
 from jobs.database import Database
 from jobs.errors import NoSuchJob
 from jobs.job import FINISHED, Job
@@ -80,8 +82,7 @@ class Watches:
 
     async def fire_due(self, runner: str, may_spend: MaySpend | None = None) -> None:
         """Refresh each due job once, however many turns it missed. A busy job's turn waits for it."""
-        due = select(watches.c.job).join(jobs).where(watches.c.due_at <= now(), jobs.c.runner == runner)
-        for row in await self._db.rows(due.where(jobs.c.state.in_(FINISHED)).limit(100)):
+        for row in await self._db.rows(_due(runner)):
             with suppress(NoSuchJob):
                 async with self._jobs.holding(row.job) as job:
                     for watch in await self.find(job=job.id):
@@ -96,3 +97,9 @@ class Watches:
         else:
             due_at = now() + SHORTEST
         await self._db.write(watches.update().where(watches.c.job == watch.job.id).values(due_at=due_at))
+
+
+@lru_cache
+def _due(runner: str) -> Select[Any]:
+    due = select(watches.c.job).join(jobs).where(watches.c.due_at <= NOW, jobs.c.runner == runner)
+    return due.where(jobs.c.state.in_(FINISHED)).limit(100)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 _QUEUE_SEEN = 1000
-_PROGRESS_SECONDS = 0.5
+_PROGRESS_SECONDS = 1.0
 
 
 class Worker:

@@ -43,10 +43,10 @@ async def ends(process):
     return process.exitcode
 
 
-async def test_of_processes_that_start_together_one_migrates(backend, spawn):
+async def test_processes_that_start_together_make_the_tables_once_without_alembic(backend, spawn):
     assert [await ends(process) for process in [spawn(processes.starter) for _ in range(4)]] == [0] * 4
     async with open_store() as store:
-        assert sorted((await store.values.under("migrated/")).values()) == [False, False, False, True]
+        assert list((await store.values.under("migrated/")).values()) == [False] * 4
 
 
 async def test_a_job_outlives_sigterm_and_kill_without_repeating_its_work(store, spawn, monkeypatch):
