@@ -1,5 +1,18 @@
-"""The by-code check that a sentence's figures and dates are in its evidence."""
+"""The by-code check that a sentence's figures and dates are in its evidence.
 
-from research_core.figures.compare import missing_figures, sole_value
+Its patterns are slow to compile and a job's first request needs none, so they are loaded on first use.
+"""
 
-__all__ = ["missing_figures", "sole_value"]
+from collections.abc import Sequence
+
+
+def missing_figures(sentence: str, evidence: Sequence[str]) -> list[str]:
+    from research_core.figures import compare
+
+    return compare.missing_figures(sentence, evidence)
+
+
+def sole_value(text: str) -> float | None:
+    from research_core.figures import compare
+
+    return compare.sole_value(text)

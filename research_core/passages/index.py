@@ -109,7 +109,9 @@ class PassageIndex:
         distinct = dict.fromkeys(terms)
         with self._lock:
             places = self._places
-            allowed = {name: places[name] for name in (places if within is None else within) if name in places}
+            allowed = {
+                name: places[name] for name in (places if within is None else within) if name in places
+            }
             if not allowed:
                 return iter(()), {}
             # Only the stretch from the first of these pages to the last is scored.

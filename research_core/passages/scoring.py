@@ -36,4 +36,7 @@ def score_sentences(
                 for term in matched:
                     if held.get(term, 0) < weight:
                         held[term] = weight
-    return {n: scores[n] + fsum(map(mul, map(rarity.__getitem__, held), held.values())) for n, held in weights.items()}
+    return {
+        n: scores[n] + fsum(map(mul, map(rarity.__getitem__, held), held.values()))
+        for n, held in weights.items()
+    }
