@@ -9,14 +9,14 @@ from itertools import cycle, islice
 from tests.standins.model import example
 from tests.standins.researcher import Researcher, claims_in, line, words_of
 
-FACTS_PER_READING = [0, 0, 1, 2, 2, 3, 4, 5, 6, 8]
-CENTRAL_SHARE, FACT_CHARS = 0.3, 132
-TOKENS_PER_WORD = 1.56
+FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
+CENTRAL_SHARE, FACT_CHARS = 0.38, 125
+TOKENS_PER_WORD = 1.58
 SENTENCE_CHARS = 150
-REPAIRED_SHARE = 0.01
+REPAIRED_SHARE = 0.012
 TOKENS = {
     "review": 62,
-    "audit": 22,
+    "audit": 36,
     "repair": 45,
     "revise": 105,
     "reflect": 280,
@@ -43,7 +43,7 @@ class Topic:
 def prose(characters: int) -> str:
     return " ".join(islice(cycle("what the sources say on this part".split()), characters))[
         :characters
-    ].strip()
+    ].rpartition(" ")[0]
 
 
 def sized(answer, name: str) -> str:
@@ -57,7 +57,7 @@ def cut(text: str, characters: int) -> str:
 
 
 class PacedModel(Researcher):
-    def __init__(self, topic: Topic, objects: bool = True):
+    def __init__(self, topic: Topic, objects: bool = False):
         super().__init__()
         self.topic, self.objects = topic, objects
         self.readings = 0
@@ -82,8 +82,8 @@ class PacedModel(Researcher):
             angle["queries"].append(f"{angle['title']} {self.topic.purpose}")
         return example(request.schema) | {
             "angles": angles,
-            "hypotheses": [{"expect": prose(46), "unless": prose(42)} for _ in angles],
-            "criteria": [prose(46)] * 5,
+            "hypotheses": [{"expect": prose(49), "unless": prose(45)} for _ in angles],
+            "criteria": [prose(49)] * 5,
             "playbooks": ["comparison"],
             "language": "en",
         }
@@ -99,7 +99,7 @@ class PacedModel(Researcher):
         central = round(CENTRAL_SHARE * len(facts) + 0.1)
         answer = {"grade": "primary", "note": "", "central": facts[:central], "supporting": facts[central:]}
         return (
-            json.dumps(answer | {"tangential": []}, separators=(",", ":")).ljust(72 + 156 * count - 1) + "\n"
+            json.dumps(answer | {"tangential": []}, separators=(",", ":")).ljust(72 + 147 * count - 1) + "\n"
         )
 
     def reflect(self, request):

@@ -155,9 +155,7 @@ async def main(args: argparse.Namespace) -> None:
     for preset in args.presets:
         runs = []
         for each in TOPICS[1:] if args.others else TOPICS[:1] * args.runs:
-            runs.append(
-                await time_job(args.shared, args.web, PacedModel(each, not args.no_objection), preset)
-            )
+            runs.append(await time_job(args.shared, args.web, PacedModel(each, args.objection), preset))
             print(preset, each.purpose, runs[-1], file=sys.stderr)
         summarise = max if args.others else statistics.median_low
         results[preset] = {name: summarise(run[name] for run in runs) for name in runs[0]}
@@ -176,5 +174,5 @@ if __name__ == "__main__":
     cli.add_argument("--presets", nargs="*", choices=PRESETS, default=PRESETS)
     cli.add_argument("--runs", type=int, default=1, help="give the median of this many")
     cli.add_argument("--others", action="store_true", help="give the worst of five other questions")
-    cli.add_argument("--no-objection", action="store_true", help="the review asks for no revision")
+    cli.add_argument("--objection", action="store_true", help="the review asks for a revision")
     asyncio.run(main(cli.parse_args()))

@@ -19,6 +19,7 @@ from research_core.stages.reason import reason_without_sources
 from research_core.stages.reflect import reflect
 from research_core.stages.steer import hear_decision, take_instructions
 from research_core.stages.steps import run_steps
+from research_core.stages.translate import translate
 from research_core.stages.verify import verify_claims
 from research_core.stages.watch import unchanged
 from research_core.stages.write import GapsRemain, write_report
@@ -88,16 +89,20 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
             await take_materials(job, finder)
             await run_steps(job, finder, "before_collection")
             course.planned = True
-        while True:
-            await collect_round(job, finder)
-            await require_sources(job, finder)
-            await calculate(job, finder)
-            await together([verify_claims(job, finder), reflect(job, finder)])
-            if not course.pending:
-                break
+        await together([_rounds(job, finder), translate(job)])
         await run_steps(job, finder, "before_writing")
     course.collected = True
     await job.commit()
+
+
+async def _rounds(job: Job, finder: Finder) -> None:
+    while True:
+        await collect_round(job, finder)
+        await require_sources(job, finder)
+        await calculate(job, finder)
+        await together([verify_claims(job, finder), reflect(job, finder)])
+        if not job.state.course.pending:
+            return
 
 
 async def _digest(job: Job, finder: Finder) -> Report:
