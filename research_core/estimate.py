@@ -7,13 +7,11 @@ from research_core.brief import Brief, Limits
 from research_core.budget import LimitSettings, limits_for
 from research_core.model.server import ModelServer
 from research_core.model.settings import Role
-from research_core.presets import PRESETS
+from research_core.presets import PRESETS, WRITING_TOKENS_PER_WORD
 
 _ANSWER_TOKENS, _ANSWER_SECONDS = 8_000, 15
 _DIGEST_SECONDS = 15
 _BRIEF_MODE_SHARE = 0.8
-_TOKENS_PER_WORD = 8
-"""Writing a word, then checking and reviewing it."""
 _SHARES: dict[Role, tuple[float, float]] = {
     "fast": (0.5, 0.07),
     "main": (0.17, 0.05),
@@ -53,7 +51,7 @@ def _usual(brief: Brief, limits: Limits) -> tuple[float, float]:
     if brief.mode == "brief":
         scale *= _BRIEF_MODE_SHARE
     elif brief.words:
-        scale += (brief.words - preset.words) * _TOKENS_PER_WORD / preset.usual_tokens
+        scale += (brief.words - preset.words) * WRITING_TOKENS_PER_WORD / preset.usual_tokens
     return preset.usual_tokens * scale, preset.usual_seconds * scale
 
 

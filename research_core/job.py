@@ -16,15 +16,13 @@ from research_core.errors import FootnoteError
 from research_core.ledger import Dropped, Entry, Ledger, Moment
 from research_core.model.client import Model, Role
 from research_core.playbook import Playbook
-from research_core.presets import PRESETS, Preset
+from research_core.presets import PRESETS, WRITING_TOKENS, WRITING_TOKENS_PER_WORD, Preset
 from research_core.prompting import Prompt
 from research_core.requester import Progress, Requester, Stage
 from research_core.state import State
 from research_core.workspace import Workspace
 
 T = TypeVar("T", bound=BaseModel)
-# What a checked report usually takes, from outline to review.
-WRITING_TOKENS, WRITING_TOKENS_PER_WORD = 9000, 22
 
 
 class Steered(Exception):

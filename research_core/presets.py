@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from research_core.brief import PresetName
 from research_core.ledger import Importance
 
+# What a checked report usually takes, from outline to review.
+WRITING_TOKENS, WRITING_TOKENS_PER_WORD = 9000, 22
+
 
 @dataclass(frozen=True)
 class Preset:

@@ -5,8 +5,9 @@ import asyncio
 from research_core.artefacts import reopen
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
-from research_core.job import WRITING_TOKENS, WRITING_TOKENS_PER_WORD, Job
+from research_core.job import Job
 from research_core.ledger import load_reports
+from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
 from research_core.report.model import Report
 from research_core.stages.check import check, unfit_headings
 from research_core.stages.matrix import matrix_parts
