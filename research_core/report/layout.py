@@ -80,7 +80,8 @@ class Composer:
             if citation.n == n and n in self.sources
             for quote in citation.quotes
         )
-        return tuple(dict.fromkeys(found))
+        distinct = dict.fromkeys(found)
+        return tuple(one for one in distinct if not any(_is_within(one, other) for other in distinct))
 
     def _marks(self, sentence: m.Sentence) -> e.Line:
         return [
@@ -216,3 +217,7 @@ def _need(texts: list[str]) -> float:
     """A column gets room for its longest word, and more the more it holds."""
     longest_word = max((len(word) for text in texts for word in text.split()), default=0)
     return 3 + max(min(longest_word, 16), 2.2 * math.sqrt(max(map(columns, texts))))
+
+
+def _is_within(part: e.Excerpt, whole: e.Excerpt) -> bool:
+    return part.tone == whole.tone and part.text != whole.text and part.text in whole.text

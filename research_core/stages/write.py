@@ -23,6 +23,8 @@ from research_core.writing.draft import Draft, Part
 from research_core.writing.uncited import harmless, title_of
 
 FEWEST_WORDS, FEWEST_TOKENS = 150, 6000
+MOST_WORDS_PER_CLAIM = 50
+"""Padding is worse than a short report."""
 
 
 class GapsRemain(Exception):
@@ -93,7 +95,7 @@ async def _fit_to_budget(job: Job) -> bool:
             job.state.edition.capped = True
         if left < FEWEST_TOKENS:
             return False
-        course.words = min(job.words, affordable)
+        course.words = min(job.words, affordable, 60 + MOST_WORDS_PER_CLAIM * len(reportable(job)))
         await job.commit()
     return True
 
