@@ -62,7 +62,8 @@ async def choose(
     if not jobs:
         raise Declined(turn.words(none))
     if len(jobs) == 1 or latest:
-        return max(jobs, key=lambda job: job.updated_at)
+        wants_report = command.name in ("format", "export")  # A quick answer on the side is not meant.
+        return max(jobs, key=lambda job: (wants_report and job.brief.mode != "answer", job.updated_at))
     choices = [
         button(
             f"{job.name}: {job.brief.question}",

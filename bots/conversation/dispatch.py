@@ -41,7 +41,7 @@ async def dispatch(turn: Turn) -> None:
     turn.admin = role == "admin"
     if len(message.text) > MAX_MESSAGE_CHARS:
         raise Declined(turn.words("too_long", limit=f"{MAX_MESSAGE_CHARS:,}") if message.addressed else "")
-    if message.addressed and message.action is None:
+    if _may_take_a_while(turn, command):
         _showing.add(task := asyncio.create_task(turn.platform.show_seen(message)))
         task.add_done_callback(_showing.discard)
     if command and message.action is not None and command.name in _DRAFT_BUTTONS:
@@ -52,6 +52,13 @@ async def dispatch(turn: Turn) -> None:
         await _route(turn)
     elif message.addressed:
         await _research(turn, Command("research"))
+
+
+def _may_take_a_while(turn: Turn, command: Command | None) -> bool:
+    """And is for the bot: an interview's answers need no mention."""
+    if turn.message.action is not None:
+        return command is not None and command.name in ("pick", "skip", "again")
+    return turn.message.addressed or bool(turn.draft and turn.draft.is_fresh)
 
 
 async def _route(turn: Turn) -> None:

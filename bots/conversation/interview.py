@@ -186,7 +186,7 @@ async def _propose(turn: Turn, draft: Draft, brief: Brief, *, quick: bool, start
 
 
 async def _chat(turn: Turn, draft: Draft, move: Move) -> None:
-    if not draft.revision and (draft.materials or is_thread(turn.address)):
+    if not draft.revision and (draft.materials or (is_thread(turn.address) and turn.message.addressed)):
         draft.lines = []  # The thread goes on without a mention, and a greeting is no topic.
         await _keep(turn, draft)
     if turn.message.addressed or (move.text and draft.revision):

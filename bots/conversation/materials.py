@@ -6,7 +6,8 @@ from bots.conversation.settings import MAX_MATERIALS
 from bots.conversation.turn import Declined, Turn
 from bots.conversation.words import clip
 from research_core.brief import Material
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, Unreadable
+from research_core.report.markdown import escape
 
 PASTED_CHARS = 2_000
 """A longer message is kept whole as a document, so that no summary of it loses anything."""
@@ -38,7 +39,10 @@ async def collect(turn: Turn) -> list[Material]:
         check(attachment.name, attachment.size or 0)
     materials = []
     for attachment in message.attachments:
-        content = await turn.platform.download(attachment)
+        try:
+            content = await turn.platform.download(attachment)
+        except Unreadable as error:
+            raise Declined(escape(str(error))) from None
         check(attachment.name, len(content))
         materials.append(Material(name=clip(attachment.name, 200), file=await turn.store.files.put(content)))
     if len(message.text) > PASTED_CHARS:

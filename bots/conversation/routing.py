@@ -163,7 +163,9 @@ async def _act(turn: Turn, decided: Route, jobs: list[Job], text: str, brought: 
         if (draft := open_draft(turn)) and not turn.message.action:
             await interview.hear(turn, draft, text, brought)
             return
-        await interview.open_request(turn, text, brought)
+        earlier = [job.brief.question for job in jobs[:1] if turn.message.private]
+        background = [f"Their last request, which may be unrelated: {clip(last, 300)}" for last in earlier]
+        await interview.open_request(turn, text, brought, background)
         return
     fitting = [job for job in jobs if job.question] if kind == "answer" else jobs
     named = [job for job in fitting if job.name == decided.job]
@@ -186,9 +188,12 @@ async def _act(turn: Turn, decided: Route, jobs: list[Job], text: str, brought: 
 
 
 def _expects_sender(turn: Turn, kind: Kind, jobs: list[Job]) -> bool:
+    own = [job for job in jobs if job.requester == turn.user]
+    if own and is_thread(turn.address):
+        return True
     if kind == "new":
         return turn.draft is not None
-    return any(job.requester == turn.user and not job.finished for job in jobs)
+    return any(not job.finished for job in own)
 
 
 async def _ask_what_was_meant(

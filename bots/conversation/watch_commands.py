@@ -19,7 +19,7 @@ async def watch(turn: Turn, command: Command) -> None:
     offer = Offer(kind="watch", user=turn.user, job=job.id, instruction=refresh, period=command.argument)
     cap = turn.words.cap(allowance, turn.services.daily.priced)
     text = turn.words("offer_watch", period=turn.words.plain(offer.period), cap=cap)
-    await steering.make_offer(turn, job, offer, text)
+    await steering.make_offer(turn, job, offer, f"{escape(clip(job.brief.question, 200))}\n\n{text}")
 
 
 async def watches(turn: Turn, command: Command) -> None:

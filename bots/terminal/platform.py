@@ -102,6 +102,9 @@ class Terminal(Platform):
     async def is_member(self, user: str) -> bool:
         return True
 
+    async def show_seen(self, message: Incoming) -> None:
+        self._screen.busy()
+
     async def send(self, to: Address, post: Post) -> str:
         message_id = secrets.token_hex(8)
         numbered = _is_a_choice(post)

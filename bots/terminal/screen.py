@@ -10,7 +10,7 @@ from jobs.messages import Button
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST = 100
-_PROMPT = "› "
+_PROMPT, _BUSY = "› ", "… "
 _SAVE_CURSOR, _RESTORE_CURSOR, _CLEAR_LINE, _CLEAR_BELOW = "\x1b7", "\x1b8", "\r\x1b[2K", "\x1b[J"
 
 
@@ -65,6 +65,11 @@ class Screen:
         self._last = None
         if self._live:
             self._write(_CLEAR_LINE + _PROMPT)
+
+    def busy(self) -> None:
+        """Until the next message is drawn."""
+        if self._live:
+            self._write(_CLEAR_LINE + _BUSY)
 
     def _lines(self, content: RenderableType) -> list[str]:
         with self._console.capture() as captured:

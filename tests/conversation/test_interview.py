@@ -73,6 +73,16 @@ async def test_a_question_about_the_brief_needs_no_mention(slack):
     assert len(chat.messages) == 2
 
 
+async def test_only_the_requester_asks_on_in_a_thread_without_a_mention(slack):
+    slack.interviewer.routes = {"solar": "new"}
+    chat = await slack.start()
+    await slack.finished_job()
+    await chat.say("Compare solar roofs", user=slack.service.BOB)
+    await chat.say("Compare solar panels")
+    await chat.wait_for("Brief: Compare solar panels")
+    assert not any("roofs" in message.text for message in chat.messages)
+
+
 async def test_stop_asking_states_the_assumptions_and_starts(terminal):
     terminal.interviewer.questions, terminal.interviewer.brief = QUESTIONS, {"scope": "Assumed: Europe"}
     chat = await terminal.start()

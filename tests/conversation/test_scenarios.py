@@ -134,6 +134,15 @@ async def test_a_command_in_other_words_is_obeyed_but_confirms_nothing(terminal)
     await chat.wait_for("Bills fall")
 
 
+async def test_as_pdf_means_the_report_and_not_a_later_quick_answer(terminal):
+    chat = await terminal.start()
+    await terminal.finished_job()
+    await chat.say("/research What is a heat pump?")
+    await chat.wait_for(lambda message: "Go deeper" in message.buttons)
+    await chat.say("as a web page")
+    assert (await chat.wait_for(a_file(".html"))).file.name.startswith("compare-heat-pumps")
+
+
 async def test_a_doubled_or_stale_tap_is_harmless(rig):
     rig.research.question = WHICH
     chat = await rig.start()
