@@ -1,15 +1,16 @@
 """How many corrupted figures the by-code check catches, and how many honest sentences it rejects.
 
 python -m bench.figures DATA, where DATA holds articles/gold.jsonl and the claims of wice/ and expertqa/.
+--pages takes the sentences from the corpus of multihop/ or covidqa/, or from the pages that wice/ cites.
 
 Each real sentence cites itself, and with --neighbours the sentences round it too. The corruptions are made by
 plain patterns that share nothing with the checker. They are not screened: a changed number may be one that
 the evidence also has, and a changed citation, always to a sentence with numbers, may have the same figures.
+No check of figures can tell such a citation: it counts in `caught`, but not in `caught_of_the_rest`.
 """
 
 import argparse
 import calendar
-import gzip
 import json
 import random
 import re
@@ -18,6 +19,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.rows import rows_of
 from research_core.figures import missing_figures
 from research_core.passages import split_sentences
 
@@ -33,6 +35,8 @@ FAMILIES = [
 ]
 CURRENCIES = ["$", "€", "£"]
 Change = Callable[[str, random.Random], str | None]
+Trial = tuple[str, bool, str, list[str]]
+"""Kind, whether it should be rejected, sentence and evidence."""
 
 
 def change_one(pattern: str, new: Callable[[str, random.Random], str]) -> Change:
@@ -83,10 +87,26 @@ RESPELLINGS = [
 ]
 
 
-def passages(data: Path, reach: int) -> Iterator[list[tuple[str, list[str]]]]:
+FIGURE = rf"([$€£]?)({NUMBER})(%|(?<=\d)[a-zA-Z]+|[ -](?:{UNIT})\b)?"
+PAGES = {
+    "articles": "articles/gold.jsonl",
+    "multihop": "multihop/corpus.jsonl.gz",
+    "covidqa": "covidqa/corpus.jsonl.gz",
+    "wice": "wice/claims.jsonl.gz",
+}
+
+
+def same_figures(sentence: str, evidence: list[str]) -> bool:
+    """By plain pattern: the evidence has each month, and each number with its currency and unit."""
+    pattern = rf"{FIGURE}|\b({MONTH})\b"
+    return set(re.findall(pattern, sentence)) <= set(re.findall(pattern, " ".join(evidence)))
+
+
+def passages(path: Path, reach: int) -> Iterator[list[tuple[str, list[str]]]]:
     """For each page, its sentences that have a number, each with its evidence."""
-    for line in (data / "articles/gold.jsonl").read_text(encoding="utf-8").splitlines():
-        text = json.loads(line)["text"]
+    for text in dict.fromkeys(
+        row.get("text") or "\n".join(row.get("sentences", [])) for row in rows_of(path)
+    ):
         sentences = [text[start:end] for start, end in split_sentences(text)]
         yield [
             (sentence, sentences[max(0, at - reach) : at + reach + 1])
@@ -95,9 +115,8 @@ def passages(data: Path, reach: int) -> Iterator[list[tuple[str, list[str]]]]:
         ]
 
 
-def trials(data: Path, reach: int, dice: random.Random) -> Iterator[tuple[str, bool, str, list[str]]]:
-    """Kind, whether it should be rejected, sentence and evidence."""
-    pages = [page for page in passages(data, reach) if page]
+def trials(path: Path, reach: int, dice: random.Random) -> Iterator[Trial]:
+    pages = [page for page in passages(path, reach) if page]
     for page in pages:
         for sentence, evidence in dice.sample(page, min(len(page), 12)):
             yield "untouched", False, sentence, evidence
@@ -113,49 +132,52 @@ def trials(data: Path, reach: int, dice: random.Random) -> Iterator[tuple[str, b
                 yield "citation_same_page", True, sentence, dice.choice(elsewhere)
             other_page = dice.choice([other for other in pages if other is not page])
             yield "citation_other_page", True, sentence, dice.choice(other_page)[1]
-    with gzip.open(data / "wice/claims.jsonl.gz", "rt", encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            if row["label"] == "supported":
-                marked = sorted({at for group in row["supporting_sentences"] for at in group})
-                # The data set's "meta data" lines are the page's title and date, which a job also holds.
-                heading = [text for text in row["sentences"] if text.startswith("(meta data)")]
-                yield "wice", False, row["claim"], [*heading, *(row["sentences"][at] for at in marked)]
-    with gzip.open(data / "expertqa/claims.jsonl.gz", "rt", encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            claim = re.sub(r"\s*\[[\d, ]+\]|^\s*\d+\.\s", "", row["claim"])
-            if row["supported"] and re.search(r"\d", claim):
-                yield "expertqa", False, claim, [passage["text"] for passage in row["evidence"]]
+
+
+def supported_claims(data: Path) -> Iterator[Trial]:
+    for row in rows_of(data / "wice/claims.jsonl.gz"):
+        if row["label"] == "supported":
+            marked = sorted({at for group in row["supporting_sentences"] for at in group})
+            # The data set's "meta data" lines are the page's title and date, which a job also holds.
+            heading = [text for text in row["sentences"] if text.startswith("(meta data)")]
+            yield "wice", False, row["claim"], [*heading, *(row["sentences"][at] for at in marked)]
+    for row in rows_of(data / "expertqa/claims.jsonl.gz"):
+        claim = re.sub(r"\s*\[[\d, ]+\]|^\s*\d+\.\s", "", row["claim"])
+        if row["supported"] and re.search(r"\d", claim):
+            yield "expertqa", False, claim, [passage["text"] for passage in row["evidence"]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--pages", choices=PAGES, default="articles")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--neighbours", type=int, default=0)
     parser.add_argument("--show", action="store_true", help="print each wrong verdict")
     args = parser.parse_args()
     tried: Counter[str] = Counter()
     rejected: Counter[str] = Counter()
-    missed: Counter[str] = Counter()
-    cases = list(trials(args.data, args.neighbours, random.Random(args.seed)))
+    alike: Counter[bool] = Counter()
+    cases = list(trials(args.data / PAGES[args.pages], args.neighbours, random.Random(args.seed)))
+    cases += supported_claims(args.data)
     began = time.process_time()
     for kind, corrupt, sentence, evidence in cases:
         missing = missing_figures(sentence, evidence)
         tried[kind] += 1
         rejected[kind] += bool(missing)
-        if corrupt and not missing:
-            numbers_held = set(re.findall(r"\d+", " ".join(evidence)))
-            missed[
-                "all_numbers_in_evidence" if set(re.findall(r"\d+", sentence)) <= numbers_held else "other"
-            ] += 1
+        if kind.startswith("citation") and same_figures(sentence, evidence):
+            alike[bool(missing)] += 1
         if args.show and bool(missing) != corrupt:
             print(f"{kind} {missing}: {sentence}\n    {' | '.join(evidence)}")
     kinds = [*CHANGES, "citation_same_page", "citation_other_page"]
     corrupted = sum(tried[kind] for kind in kinds)
+    caught = sum(rejected[kind] for kind in kinds)
     result = {
         "corrupted": corrupted,
-        "caught": round(sum(rejected[kind] for kind in kinds) / corrupted, 4),
-        "missed": missed,
+        "caught": round(caught / corrupted, 4),
+        "missed": corrupted - caught,
+        "citations_with_same_figures": {"tried": alike.total(), "missed": alike[False]},
+        "caught_of_the_rest": round((caught - alike[True]) / (corrupted - alike.total()), 4),
         "rejected_of_tried": {kind: [rejected[kind], tried[kind]] for kind in tried},
         "cpu_ms_per_sentence": round(1000 * (time.process_time() - began) / len(cases), 2),
     }

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from research_core.figures.context import Hedge
 from research_core.figures.dates import Date, Day
 from research_core.figures.scan import Figures, Number, Reading, scan
 from research_core.figures.units import CLOCK, PERCENT, SCALES, UNITS, Unit, mentions
+from research_core.figures.words import roman_numbers
 
 _ABOUT = Fraction(15, 100)
 _BOUND = Fraction(1, 2)
@@ -31,7 +32,7 @@ def missing_figures(sentence: str, evidence: Sequence[str]) -> list[str]:
         in_a_date = any(date.start <= number.start < date.end for date in maybe_dates)
         if not in_a_date and not held.has_number(number):
             lacking.append(number)
-    lacking += held.overused(stated.numbers)
+    lacking += _overused(stated.numbers, held.numbers) + _overused(stated.dates, held.dates)
     lacking.sort(key=lambda figure: figure.start)
     return list(dict.fromkeys(sentence[figure.start : figure.end].strip() for figure in lacking))
 
@@ -51,13 +52,15 @@ class _Evidence:
     def __init__(self, texts: Sequence[str], sentence: Figures) -> None:
         self._in_prose = sentence.convention == "point"
         scans = [scan(text) for text in texts]
-        self.days = [day for found in scans for date in found.dates for day in date.readings]
+        self.dates = [date for found in scans for date in found.dates]
+        self.days = [day for date in self.dates for day in date.readings]
         self.numbers = [number for found in scans for number in found.numbers]
         self.rest = "\n".join(found.rest for found in scans)
         # A sentence in a language whose months we do not know shows a date as bare numbers.
         days_as_numbers = sentence.convention == "either" and not sentence.dates
         parts = {day.year for day in self.days} | {day.day for day in self.days if days_as_numbers}
         self.numbers += [_bare(str(part)) for part in parts if part]
+        self.numbers += [Number(0, 0, "", (Reading(Fraction(n)),)) for n in roman_numbers(self.rest)]
         self.numbers += [_bare(part) for number in self.numbers for part in _parts(number)]
 
     @cached_property
@@ -94,20 +97,8 @@ class _Evidence:
             return self._is_mere_wording(stated)
         if any(r.value == 1 and r.unit in self.loose_units for r in stated.readings):
             return True  # "1 year" for "a year".
-        parts = _parts(stated) if stated.units == [CLOCK] else []
+        parts = _parts(stated) if stated.units == [CLOCK] or "^" in stated.digits else []
         return bool(parts) and all(self.has_number(_bare(part)) for part in parts)
-
-    def overused(self, stated: list[Number]) -> list[Number]:
-        """Figures repeated where the evidence has another: "from 30 to 30" for "from 10 to 30"."""
-        mine, theirs = (Counter(n.digits for n in numbers if n.digits) for numbers in (stated, self.numbers))
-        displaced = {held.setting for held in self.numbers if theirs[held.digits] > mine[held.digits]}
-        return [
-            number
-            for number in stated
-            if mine[number.digits] > theirs[number.digits] > 0
-            and any(number.setting)
-            and number.setting in displaced
-        ]
 
     def _is_mere_wording(self, stated: Number) -> bool:
         value = stated.readings[0].value
@@ -121,9 +112,10 @@ class _Evidence:
     def _same_number(self, stated: Number, held: Number) -> bool:
         if not _same_sign(stated, held) or (stated.period and held.period and stated.period != held.period):
             return False
-        if stated.version and held.digits and not any(reading.scaled for reading in held.readings):
+        may_be_version = stated.version or ("." in stated.digits and not (held.readings or stated.units))
+        if may_be_version and held.digits and not any(reading.scaled for reading in held.readings):
             mine, theirs = _components(stated), _components(held)
-            is_version = held.version or not held.readings
+            is_version = held.version or not held.readings or (stated.series and not held.units)
             if mine == theirs[: len(mine)] and (is_version or mine == theirs):
                 return True
             if len(mine) > 1 and len(theirs) > 1 and not held.units:
@@ -174,6 +166,27 @@ class _Evidence:
         return unit.kind not in _NEEDS_STATING and all(other.kind != unit.kind for other in named)
 
 
+def _overused(stated: Sequence[Date | Number], held: Sequence[Date | Number]) -> list[Date | Number]:
+    """Figures repeated where the evidence has another: "from 30 to 30" for "from 10 to 30"."""
+    mine, theirs = Counter(map(_identity, stated)), Counter(map(_identity, held))
+    displaced = {each.setting for each in held if theirs[_identity(each)] > mine[_identity(each)]}
+    return [
+        figure
+        for figure in stated
+        if mine[_identity(figure)] > theirs[_identity(figure)] > 0
+        and any(figure.setting)
+        and figure.setting in displaced
+    ]
+
+
+def _identity(figure: Date | Number) -> Hashable:
+    if isinstance(figure, Date):
+        return figure.readings[0].month, figure.readings[0].day
+    if figure.digits:
+        return figure.digits
+    return str(figure.readings[0].value)
+
+
 def _lost_its_unit(stated: Number, held: Number) -> bool:
     """Whether $5 or 5% has become a plain 5."""
     own = held.readings[0].unit if held.readings else None
@@ -186,8 +199,8 @@ def _bare(digits: str) -> Number:
 
 
 def _parts(number: Number) -> list[str]:
-    """What "10:30" or "12 100" holds if it is two numbers."""
-    return re.findall(r"\d+", number.digits) if re.fullmatch(r"\d+(?:[ :]\d+)+", number.digits) else []
+    """What "10:30", "2^31" or "12 100" holds if it is two numbers."""
+    return re.findall(r"\d+", number.digits) if re.fullmatch(r"\d+(?:[ :^]\d+)+", number.digits) else []
 
 
 def _components(number: Number) -> list[str]:

@@ -61,6 +61,10 @@ _SHORTFALL = re.compile(
     ),
     re.IGNORECASE,
 )
+_LEVEL = re.compile(
+    rf"(?:{_FELL}(?: (?:to|auf|до)|[至到])|{_words('(?:less|lower) than|below|unter|ниже', '低于')}) ?$", re.I
+)
+"""Unlike "fell by 5", "fell to 5" says nothing of the sign."""
 MINUS = re.compile(
     r"(?:(?:(?<![^\s(\[|=:,;~≈<>/\"'`“«\u3000-\u9fff])(?<![\d%] )[-–])|(?<!\d)−|"
     + _words("(?<!or )minus |negative |(?<!-)минус ", "负|零下")
@@ -75,7 +79,7 @@ _ENGLISH = re.compile(
 _GERMAN = re.compile(
     r"\b(?:der|die|das|und|ist|mit|für|von|auf|eine?|wurden?|hat|bei|im|sind|den|etwa|rund)\b", re.I
 )
-_REACH = 40
+_REACH, _SETTING = 40, 10
 
 
 def convention(text: str) -> Convention:
@@ -103,7 +107,13 @@ def trend(text: str, start: int) -> int:
 def implies_minus(text: str, start: int, end: int) -> bool:
     """Whether a number without a sign may stand for a negative one: "a loss of 5", or (5) in accounts."""
     in_accounts = "|" in text and text[start - 1 : start] == "(" and text[end : end + 1] == ")"
-    return in_accounts or _SHORTFALL.search(text, max(0, start - _REACH), end + _REACH // 2) is not None
+    lead = _LEVEL.sub("", text[max(0, start - _REACH) : start])
+    return in_accounts or _SHORTFALL.search(lead + text[start : end + _REACH // 2]) is not None
+
+
+def setting(text: str, start: int, end: int) -> tuple[str, str]:
+    """The characters on each side."""
+    return text[max(0, start - _SETTING) : start], text[end : end + _SETTING]
 
 
 def period(text: str, end: int) -> Unit | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from research_core.figures.context import setting
 from research_core.figures.units import END, START
 from research_core.figures.words import chinese_value
 
@@ -41,6 +42,8 @@ _FORMS = [
         rf"(?:(?P<year>\d{{4}}|{_HAN}{{4}}) ?[年년] ?)?"
         r"(?<!\d)(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?[月월]"
         rf"(?: ?(?P<day>{_DAY}|{_HAN}{{1,3}}) ?(?:[日号]? ?[至到~–-] ?(?P<last>{_DAY}) ?)?[日号일])?",
+        rf"{_MONTH} (?P<day>{_DAY})(?={_TO}{_DAY} (?:{'|'.join(_MONTHS)}){END})",
+        rf"{_ALONE}(?P<day>{_DAY})([ -])(?=[a-z]{{3}}\2){_MONTH}\2(?P<year>\d\d)(?!\w|[.,:]\d| ?[%\w–-])",
         rf"{_ALONE}(?P<day>{_DAY}){_ORDINAL}\.?(?:{_TO}(?P<last>{_DAY}){_ORDINAL}\.?)?"
         rf"(?: of | de |[ -])?{_MONTH}(?!\.? {_DAY}{_ORDINAL}, [12])(?:\.?(?:,? | de |-){_YEAR})?",
         rf"{_MONTH}\.? (?:the )?(?P<day>{_DAY}){_ORDINAL}{_NOT_A_QUANTITY}"
@@ -64,6 +67,7 @@ class Date:
     end: int
     readings: tuple[Day, ...]
     """03/04/2020 has two."""
+    setting: tuple[str, str]
     certain: bool = True
     """False for what may be something else: "June" a name, or "2011-12" a season."""
 
@@ -83,7 +87,7 @@ def find_dates(text: str) -> tuple[list[Date], str]:
 
 
 def _dates_in(match: re.Match[str]) -> Iterator[Date]:
-    parts = match.groupdict()
+    parts, around = match.groupdict(), setting(match.string, *match.span())
     year = _number(parts.get("year"))
     if year is not None and year < 100:
         year += 2000 if year < 70 else 1900
@@ -91,14 +95,14 @@ def _dates_in(match: re.Match[str]) -> Iterator[Date]:
         one, other = int(parts["day"]), int(parts["either"])
         orders = [(other, one)] if "." in match[0] else [(other, one), (one, other)]
         if readings := tuple(Day(year, month, day) for month, day in orders if month <= 12):
-            yield Date(*match.span(), readings)
+            yield Date(*match.span(), readings, around)
         return
     named = (n for n, names in enumerate(_MONTHS, 1) if re.fullmatch(names, parts["month"], re.IGNORECASE))
     month = next(named, None) or _number(parts["month"]) or 0
     introduced = not year and _INTRODUCED.search(match.string, max(0, match.start() - 8), match.start())
     certain = "maybe" not in parts or bool(introduced)
     for day in [parts.get("day"), *filter(None, [parts.get("last")])]:
-        yield Date(*match.span(), (Day(year, month, _number(day)),), certain)
+        yield Date(*match.span(), (Day(year, month, _number(day)),), around, certain)
 
 
 def _number(text: str | None) -> int | None:

@@ -13,12 +13,13 @@ from research_core.figures.units import (
     LETTER,
     PERCENT,
     SCALE_LETTERS,
+    TIMES,
     UNITS,
     Unit,
     scale_at,
     units_at,
 )
-from research_core.figures.words import spelt_numbers
+from research_core.figures.words import MULTIPLE, spelt_numbers
 
 # One character for one, so that offsets hold.
 _PLAIN = {
@@ -26,15 +27,19 @@ _PLAIN = {
 }
 _PLAIN |= {ord(space): ord(" ") for space in "\u00a0\u2009\u202f\u2007"}
 _PLAIN |= {ord("￥"): ord("¥"), ord("‑"): ord("-"), ord("‐"): ord("-"), ord("*"): ord(" ")}
+_RAISED_POINT = re.compile(r"(?<=\d)·(?=\d)(?!10[\^⁻⁰¹²³⁴-⁹])")
+_LOWERED = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", "^")
 _NUMBER = re.compile(
     r"""(?P<clock> (?:[01]?\d|2[0-4])
         (?: :[0-5]\d(?![\d:]) (?:\ ?[ap]\.?m\b)? | (?:\.[0-5]\d)?\ ?[ap]\.?m\b ) )
+    | (?: (?:(?P<factor>\d{1,3}(?:[.,]\d{1,30})?)\ ?[×x·]\ ?)? (?P<base>10|2)
+          (?P<exponent> \^[-+−]?\d{1,2}(?!\d) | ⁻?[⁰¹²³⁴-⁹]{1,2} ) )
     | (?: [1-9]\d{0,2} (?P<group>[,.'’_\ ]) \d{3} (?:(?P=group)\d{3}){0,9}
           (?!\d|(?P=group)(?<!\ )\d) (?:[.,]\d{1,30})?
         | [1-9]\d?(?:,\d\d){1,4},\d{3}(?!\d)
         | (?P<dotted> \d{1,30}(?:\.\d{1,30}){2,9} )
         | (?<!\d,)\d{1,30},\d{1,30}(?![,.]?\d) | \d{1,60}(?:\.\d{1,30})? | (?<![\w.)\]])\.\d{1,30} )
-      (?P<power> (?:e|\ ?[×x]\ ?10\^)[-+−]?\d{1,2}\b )?""",
+      (?P<power> e[-+−]?\d{1,2}\b )?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CURRENCIES = "|".join(unit.spellings for unit in UNITS if unit.kind == "money" and unit.size == 1)
@@ -43,9 +48,9 @@ _STEM = re.compile(
     rf"(?<![{LETTER}])(?:(?P<joined>[{LETTER}]+)_?|(?P<name>[{LETTER}]*[A-Z][{LETTER}]*)[-/])$"
 )
 _PRODUCT = re.compile(r"(?:\b(?:[a-z]*[A-Z][\w+#]*|version|release|верси\w+) |版本 ?|\bv)$")
+_SERIES = re.compile(rf"\.[xX]{END}")
 _JOINT = re.compile(r"[多余]? ?(?:-|of |d['’]|de )?")
 _RANGE = re.compile(r" ?(?:[-–—~/,、至到和或]|,? ?(?:to|and|or|bis|und|oder|до|и|или)) ?", re.IGNORECASE)
-_SETTING = 10
 _NEXT_WORD = re.compile(r"[ -]?([\u4e00-\u9fff]|[^\W\d]{1,30})")
 _NO_UNIT = (None,)
 _SCALE_LETTER = re.compile(f"[kmbt]{END}", re.IGNORECASE)
@@ -71,6 +76,8 @@ class Number:
     stem: str = ""
     """The letters of a name such as UTF-8 or 5G."""
     version: bool = False
+    series: bool = False
+    """Whether it stands for every version that begins so, as 2.x does."""
     sign: int = 0
     trend: int = 0
     may_be_minus: bool = False
@@ -78,7 +85,6 @@ class Number:
     period: Unit | None = None
     next_word: str = ""
     setting: tuple[str, str] = ("", "")
-    """The characters on each side."""
 
     @property
     def units(self) -> list[Unit]:
@@ -100,7 +106,7 @@ class Figures:
 
 @lru_cache(maxsize=2048)
 def scan(text: str) -> Figures:
-    dates, text = find_dates(text.translate(_PLAIN))
+    dates, text = find_dates(_RAISED_POINT.sub(".", text.translate(_PLAIN)))
     convention = context.convention(text)
     numbers = [_in_digits(text, match, convention) for match in _NUMBER.finditer(text)]
     rest = _without(text, numbers)
@@ -120,16 +126,23 @@ def _in_digits(text: str, match: re.Match[str], convention: context.Convention) 
     start, end = match.span()
     if match["clock"]:
         return Number(start, end, match[0], _times(match[0].lower()))
+    if match["base"]:
+        exponent = int(match["exponent"].translate(_LOWERED))
+        factors = _values(match["factor"] or "1", convention)
+        values = [factor * Fraction(match["base"]) ** exponent for factor in factors]
+        digits = f"{match['base']}^{exponent}"
+        return _measured(text, start, end, match[0] if match["factor"] else digits, values)
     digits = match[0].removesuffix(match["power"] or "")
     values = [] if match["dotted"] else _values(digits, convention)
     if match["power"]:
-        exponent = re.split("[eE^]", match["power"])[-1].replace("−", "-")
-        values = [value * Fraction(10) ** int(exponent) for value in values]
+        values = [value * Fraction(10) ** int(match["power"][1:].translate(_LOWERED)) for value in values]
     stem = context.before(_STEM, text, start)
     letters = (stem["joined"] or stem["name"]).lower() if stem else ""
     if stem and letters not in ("v", "x", "mid") and not context.before(_UNIT_BEFORE, text, start):
         readings = tuple(map(Reading, values))
         return Number(stem.start(), end, digits, readings, stem=letters.removesuffix("v"), version=True)
+    if series := _SERIES.match(text, end):
+        return Number(start, series.end(), digits, tuple(map(Reading, values)), version=True, series=True)
     number = _measured(text, start, end, digits, values)
     if (number.start, number.end) != (start, end):
         return number
@@ -176,6 +189,8 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
     if scale == 1 and units and (letters := _SUFFIX.match(text, end)) and letters[0].lower() in SCALE_LETTERS:
         scale, end = SCALE_LETTERS[letters[0].lower()], letters.end()
     meanings: list[tuple[int, Unit | None]] = [(scale, unit) for unit in units]
+    if MULTIPLE.fullmatch(text, start, end):
+        meanings = [(1, None), (1, TIMES)]
     named, unit_end = units_at(text, _skip_joint(text, end))
     if re.fullmatch(r"\d{1,3}0", digits) and text[end:unit_end] == "s":
         meanings.append((1, None))  # The 1990s.
@@ -208,7 +223,7 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
         else context.hedge(text, start, end),
         period=context.period(text, end),
         next_word=following[1].lower() if following else "",
-        setting=(text[max(0, start - _SETTING) : start], text[end : end + _SETTING]),
+        setting=context.setting(text, start, end),
     )
 
 
@@ -243,7 +258,8 @@ def _with_neighbours(text: str, numbers: list[Number]) -> list[Number]:
         elif not _RANGE.fullmatch(text, first.end, second.start):
             continue
         elif first.like_a_year:
-            borrowed = [Reading(low.value // 100 * 100 + high.value)] if len(second.digits) == 2 else []
+            if len(second.digits) == 2 and second.scale == 1 and not second.units:
+                borrowed = [Reading(low.value + (high.value - low.value) % 100)]
         else:
             scale = second.scale if first.scale == 1 and low.value * second.scale <= high.value else 1
             units = first.units or second.units or _NO_UNIT

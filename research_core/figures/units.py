@@ -114,7 +114,7 @@ UNITS = [
     for dimension, size, spellings in (line.split(" ", 2) for line in _TABLE.strip().splitlines())
 ]
 _ANY_UNIT = "|".join(unit.spellings for unit in UNITS)
-PERCENT = UNITS[0]
+PERCENT, TIMES = UNITS[0], UNITS[-1]
 CLOCK = Unit("clock", Fraction(1), "")
 
 SCALES = {

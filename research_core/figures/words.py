@@ -67,6 +67,11 @@ _FACTORS = {
 _GERMAN_PART = "|".join(sorted([*_table(_GERMAN, _SMALL), "hundert", "tausend"], key=len, reverse=True))
 _GERMAN_COMPOUND = re.compile(f"(?:{_GERMAN_PART})(?:(?:und)?(?:{_GERMAN_PART})){{1,9}}")
 _WORD = re.compile(f"{START}[{LETTER}]+{END}")
+MULTIPLE = re.compile(
+    "twice|thrice|(?:doubl|tripl|quadrupl)e[ds]?|(?:ver)?doppelt|вдвое|втрое|дважды|трижды", re.IGNORECASE
+)
+_ROMAN = re.compile(f"{START}(?=[IVX]{{2}})(X{{0,3}})(IX|IV|V?I{{0,3}}){END}")
+_ROMAN_ONES = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _BETWEEN = re.compile(r"[ -]| and | an? ", re.IGNORECASE)
 
 _CHINESE_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
@@ -94,6 +99,11 @@ def spelt_numbers(text: str) -> Iterator[tuple[int, int, Fraction]]:
         run += parts
     if run:
         yield start, end, _value(run)
+
+
+def roman_numbers(text: str) -> list[int]:
+    """Up to 39. A single letter is more often a word or a name."""
+    return [10 * len(tens) + _ROMAN_ONES.index(ones) for tens, ones in _ROMAN.findall(text) if tens or ones]
 
 
 def _parts(word: str) -> list[str]:

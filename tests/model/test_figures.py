@@ -78,6 +78,23 @@ The limit is 1,000,000. <- limit = 1e6
 A takes 5 s and B takes 5 s. <- Both take 5 s. || C takes 7 s.
 It holds 1200 rows. <- It holds 1,200 rows. || It holds 500 rows.
 It has 7 billion parameters. <- Llama 7B
+It used text in 2.x. <- It used text from version 2.0.0.
+The 3.x series has it. <- It is new in 3.11.
+Releases before 3.35 lack it. <- It was added in 3.35.0.
+A phase 3 trial ran. <- A phase III trial ran.
+It is from the 19th century. <- Он построен в XIX веке.
+The limit is 2^31 bytes. <- The limit is 2³¹ bytes.
+The limit is 2^31. <- The limit is 2**31.
+It holds 1.5 million cells. <- It holds 1.5 × 10⁶ cells.
+It holds 1.5 × 10^6 cells. <- В нём 1,5·10⁶ клеток.
+It was 12.5%. <- It was 12·5%.
+It ran from 1998 to 2002. <- It ran 1998–02.
+It is 2x faster. <- It is twice as fast.
+It opened on 5 March 2021. <- Opened: 5-Mar-21
+It opened on 5 May. <- On 5 May 20 people opened it.
+It ran from June 23 to 12 August. <- It ran from June 23 to August 12.
+The loss fell to $5 million. <- Net income was -$5 million.
+Both rose in March, and fell in March. <- In March both rose and fell. || It was sold in June.
 """
 # The sentence, its evidence, and what is caught.
 CHANGED = """
@@ -132,6 +149,17 @@ Python 3.10 added it. <- New in version 3.1. => 3.10
 It needs 3.11.4. <- It needs 3.11.2. => 3.11.4
 It uses UTF-16. <- It uses UTF-8. => UTF-16
 It starts at 3 am. <- It starts at 3 pm. => 3 am
+It used text in 2.x. <- It used text from version 3.2. => 2.x
+It used text in 2.x. <- It grew by 2.5%. => 2.x
+A phase 2 trial ran. <- A phase III trial ran. => 2
+It grew from 1960 to 10 billion in 2000. <- It grew from 1960 to 10 million in 2000. => 10 billion
+It holds 10⁶ cells. <- It holds 10⁵ cells. => 10⁶
+It is 2x faster. <- Two men made it faster. => 2x
+It opened on 5 May 2020. <- On 5 May 20 people opened it. => 5 May 2020
+It fell to 5 °C. <- It fell to −5 °C. => 5 °C
+It needs less than 40 °C. <- It needs less than −40 °C. => 40 °C
+The side won by 2 points after two tries. <- The side won by 5 points after two tries. => 2
+It began in May 2018, and ended in May 2018. <- It began in April 2018, and ended in May 2018. => May 2018
 """
 
 
@@ -169,7 +197,8 @@ def test_sole_value(cell, value):
 
 
 PIECES = """0 1 12 007 345 2020 ٣ . , : - − / % $ € e ^ x m k v ( ) | 万 亿 点 十 三 年 月 日 百分之 million
-half one and twenty hundred May März мая about over fell rose to per pm GB UTF млн минус İ ſ"""
+half one and twenty hundred May März мая about over fell rose to per pm GB UTF млн минус İ ſ
+10 ⁶ ⁻ · II Mar"""
 texts = st.lists(st.sampled_from([*PIECES.split(), *" " * 15]) | st.text(max_size=2), max_size=14).map(
     "".join
 )
