@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -19,12 +19,15 @@ class Holdings:
         self.index = PassageIndex()
         self.read: defaultdict[str, set[Span]] = defaultdict(set)
         self._origins = Origins()
+        self._uncompared: deque[Document] = deque()
+        """Saved documents. Their origins are known, so they matter only once a new one arrives."""
         self._by_address: dict[tuple[str, object], StoredSource] = {}
         self._storing = asyncio.Lock()
 
     async def load(self) -> None:
         for source in self.job.ledger.sources.values():
-            await asyncio.to_thread(self._take_in, source.id, source.document)
+            await asyncio.to_thread(self.index.add, source.id, source.document.title, source.document.text)
+            self._uncompared.append(source.document)
             self._by_address[source.document.url, source.document.archived] = source
         for reading in (
             json.loads(text) for key, text in self.job.units.items() if key.startswith("unit/read/")
@@ -102,4 +105,6 @@ class Holdings:
 
     def _take_in(self, name: str, document: Document) -> str:
         self.index.add(name, document.title, document.text)
+        while self._uncompared:
+            self._origins.assign(self._uncompared.popleft())
         return self._origins.assign(document)

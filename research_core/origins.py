@@ -2,7 +2,9 @@
 
 import ipaddress
 import string
+from collections import Counter
 from functools import cache
+from itertools import chain
 from urllib.parse import urlsplit
 from zlib import crc32
 
@@ -20,11 +22,33 @@ SHORT_WORDS = 1000
 _PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
+class _Shingles:
+    """Which of the numbered texts have each shingle, so that a text meets only those it has some of."""
+
+    def __init__(self) -> None:
+        self.sizes: list[int] = []
+        self._texts: dict[int, tuple[int, ...]] = {}
+
+    def add(self, shingles: frozenset[int], fewest: int) -> list[int]:
+        """Returns the earlier texts that are one with this."""
+        known = {shingle: self._texts[shingle] for shingle in self._texts.keys() & shingles}
+        own = (len(self.sizes),)
+        self._texts |= dict.fromkeys(shingles, own)
+        self._texts |= {shingle: texts + own for shingle, texts in known.items()}
+        self.sizes.append(len(shingles))
+        return [
+            n
+            for n, shared in Counter(chain.from_iterable(known.values())).items()
+            if (shorter := min(len(shingles), self.sizes[n])) >= fewest and shared > SHARED_TEXT * shorter
+        ]
+
+
 class Origins:
     """The same documents in the same order always get the same origins."""
 
     def __init__(self) -> None:
-        self._texts: list[tuple[frozenset[int], frozenset[int], str]] = []
+        self._origins: list[str] = []
+        self._sampled, self._whole = _Shingles(), _Shingles()
         self._copied_works: dict[str, str] = {}
 
     def assign(self, document: Document) -> str:
@@ -33,13 +57,13 @@ class Origins:
         whole = _shingles(words, 1) if len(words) < SHORT_WORDS else frozenset()
         work = document.work_id.lower() if document.work_id else None
         origin = self._copied_works.get(work or "") or work or _site(document.url)
-        for other_sampled, other_whole, other_origin in self._texts:
-            if _overlap(whole, other_whole) if whole and other_whole else _overlap(sampled, other_sampled, 5):
-                origin = other_origin
-                break
+        # Two short texts are compared in whole, and any others by their samples.
+        copied = [n for n in self._sampled.add(sampled, fewest=5) if not (whole and self._whole.sizes[n])]
+        if copied := copied + self._whole.add(whole, fewest=1):
+            origin = self._origins[min(copied)]
         if work:
             self._copied_works.setdefault(work, origin)
-        self._texts.append((sampled, whole, origin))
+        self._origins.append(origin)
         return origin
 
 
@@ -55,11 +79,6 @@ def _shingles(words: list[bytes], sample: int) -> frozenset[int]:
     runs = zip(*(hashes[shift:] for shift in range(SHINGLE_WORDS)), strict=False)
     # Unlike that of a string, the hash of a tuple of integers is the same in every process.
     return frozenset([shingle for shingle in map(hash, runs) if not shingle % sample])
-
-
-def _overlap(one: frozenset[int], other: frozenset[int], fewest: int = 1) -> bool:
-    shorter = min(len(one), len(other))
-    return shorter >= fewest and len(one & other) > SHARED_TEXT * shorter
 
 
 def _site(url: str) -> str:
