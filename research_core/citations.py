@@ -11,7 +11,7 @@ from research_core.figures import missing_figures
 from research_core.ledger import Evidence, Ledger
 from research_core.report.model import Citation, Label, Sentence
 
-_HEADING_OR_FENCE = re.compile(r"^(?:(#{1,6}) +(.+)|(`{3,}|~{3,}).*)$", re.MULTILINE)
+_HEADING_OR_FENCE = re.compile(r"\n(?:(#{1,6}) +(.+)|(`{3,}|~{3,}).*)")  # Far quicker to seek than `^`.
 
 
 class Page(NamedTuple):
@@ -115,7 +115,7 @@ def _outline(text: str) -> tuple[list[int], list[str]]:
     starts, paths = [0], [""]
     path: dict[int, str] = {}
     fence = ""
-    for line in _HEADING_OR_FENCE.finditer(text):
+    for line in _HEADING_OR_FENCE.finditer(f"\n{text}"):
         if line[3] and (not fence or line[3].startswith(fence)):
             fence = "" if fence else line[3]
         elif line[1] and not fence:

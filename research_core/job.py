@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Reversible
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self, TypeVar
@@ -55,7 +55,7 @@ class Job:
                 criteria=brief.criteria,
                 cutoff=brief.cutoff,
                 playbooks=brief.playbooks,
-                materials=brief.materials,
+                materials=list(brief.materials),
             )
         return cls(brief, state, await Ledger.open(workspace), budget, requester, units)
 
@@ -143,7 +143,7 @@ class Job:
             Progress(
                 stage=self.stage,
                 round=max(1, len(rounds)),
-                angles=[angle.title for angles in rounds for angle in angles if not angle.private],
+                angles=[angle.title for angles in rounds for angle in angles if not angle.confidential],
                 pages_fetched=len(self.ledger.sources),
                 pages_read=len(self.ledger.appraisals),
                 claims=len(self.ledger.claims),
@@ -166,8 +166,9 @@ def number_of(identifier: str) -> int:
     return int(identifier[1:])
 
 
-def next_number(identifiers: Iterable[str]) -> int:
-    return max(map(number_of, identifiers), default=0) + 1
+def next_number(identifiers: Reversible[str]) -> int:
+    """A ledger holds its sources and claims in the order of their numbers."""
+    return number_of(next(reversed(identifiers))) + 1 if identifiers else 1
 
 
 def _digest(parts: tuple[object, ...]) -> str:

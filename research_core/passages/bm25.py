@@ -13,7 +13,8 @@ B = 0.75
 class Bm25:
     def __init__(self) -> None:
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
-        self._texts_with: Counter[str] = Counter()
+        self._rarity: dict[str, float] = {}
+        """Of the terms searched for since the last text was added."""
         self._lengths: list[int] = []
         self._total = 0
 
@@ -21,7 +22,7 @@ class Bm25:
         number, postings = len(self._lengths), self._postings
         for term in terms:
             postings[term].append(number)
-        self._texts_with.update(set(terms))
+        self._rarity.clear()
         self._lengths.append(len(terms))
         self._total += len(terms)
 
@@ -36,9 +37,12 @@ class Bm25:
         lengths = self._lengths
         base, slope = K1 * (1 - B), K1 * B * len(lengths) / max(self._total, 1)
         for term in terms:
-            if texts := self._texts_with[term]:
-                rarity[term] = log(1 + (len(lengths) - texts + 0.5) / (texts + 0.5))
-                weight, postings = rarity[term] * (K1 + 1), self._postings[term]
+            if postings := self._postings.get(term):
+                if term not in self._rarity:
+                    texts = len(set(postings))
+                    self._rarity[term] = log(1 + (len(lengths) - texts + 0.5) / (texts + 0.5))
+                rarity[term] = self._rarity[term]
+                weight = rarity[term] * (K1 + 1)
                 wanted = postings[bisect_left(postings, among.start) : bisect_left(postings, among.stop)]
                 for number, count in Counter(wanted).items():
                     scores[number] += weight * count / (count + base + slope * lengths[number])
