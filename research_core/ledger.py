@@ -148,6 +148,10 @@ class Ledger:
     def note_on(self, source: str) -> str:
         return self.appraisals[source].note if source in self.appraisals else ""
 
+    @property
+    def holds_private(self) -> bool:
+        return any(source.document.private for source in self.sources.values())
+
     def citable(self) -> list[Claim]:
         return [claim for claim in self.claims.values() if claim.borne_out is not False]
 

@@ -30,7 +30,9 @@ class Angle(BaseModel):
     """Held sources that it must read, such as attachments."""
     held_first: bool = False
     private: bool = False
-    """Written with private evidence in view, so nothing from it may inform a public query."""
+    """Nothing from it may inform a public query."""
+    confidential: bool = False
+    """Written with private evidence in view, so it is kept out of the progress message."""
 
 
 class Notebook(BaseModel):
@@ -63,7 +65,7 @@ class Edition(BaseModel):
     """By source or page: why it could not be searched or read."""
     delivered: bool = False
     offered: bool = False
-    """It was stopped or failed, and gave a digest of what it had."""
+    """It was stopped or failed, and has given a digest or an answer from what it had."""
 
     @property
     def at_rest(self) -> bool:

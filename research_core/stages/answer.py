@@ -43,7 +43,9 @@ async def quick_answer(job: Job, finder: Finder) -> Report:
 
 
 async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> Report:
-    """From the ledger and the pages already held; nothing is searched."""
+    """From the ledger, the pages already held and whatever came with the question; nothing is searched."""
+    if follow_up.materials:
+        await take_materials(job, finder)
     ledger, question = job.ledger, follow_up.text
     reports = await load_reports(ledger.workspace)
     summary = next((report.summary for report in reversed(reports) if report.kind == "report"), [])

@@ -100,7 +100,7 @@ async def _reflect_on(
     """A call that writes public queries is shown nothing private."""
     ledger, state = job.ledger, job.state
     claims = [claim for claim in ledger.citable() if not (hide_private and claim.private)]
-    hidden = hide_private and any(source.document.private for source in ledger.sources.values())
+    hidden = hide_private and ledger.holds_private
     held = [
         name
         for name in finder.holdings.current()
@@ -133,6 +133,7 @@ async def _reflect_on(
     for asked in answer.angles[:MOST_NEW_ANGLES]:
         angle = to_angle(asked, finder, public=public)
         angle.pages = [page for name in asked.pages[:4] if public and (page := _page(job, name, links))]
+        angle.confidential = ledger.holds_private and not hide_private
         angle.held_first = (asked.held or not angle.lookups) and not angle.pages
         if angle.title and angle.title not in {done.title for done in state.angles}:
             angles.append(angle)

@@ -27,7 +27,10 @@ async def take_instructions(job: Job) -> Instruction | None:
     for instruction in (await job.requester.instructions())[state.heard :]:
         if instruction.allowance:
             await job.budget.renew(str(state.heard), instruction.allowance)
-        if instruction.kind == "follow_up" and state.edition.at_rest:
+        state.materials += [new for new in instruction.materials if new not in state.materials]
+        # One with an allowance of its own is to be answered even if the report was never finished.
+        if instruction.kind == "follow_up" and (state.edition.at_rest or instruction.allowance):
+            state.edition.offered = not state.edition.delivered
             return instruction
         _apply(job, instruction)
         state.heard += 1
@@ -53,7 +56,6 @@ def _apply(job: Job, instruction: Instruction) -> None:
             state.cutoff if state.cutoff == job.brief.cutoff else None
         )  # a watch's was for its own day
     state.edition.offered = False
-    state.materials = state.materials + [new for new in instruction.materials if new not in state.materials]
     match instruction.kind:
         case "refresh":
             state.refreshes += 1

@@ -35,9 +35,12 @@ async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report:
     )
     result = course.artefacts.get(draft) or await _answer(job, playbook, step, report)
     if result and result.get("collect") and not job.state.edition.wrap_up:
-        public = job.brief.allow_private_queries or not _sees_private(job, playbook, step)
+        confidential = _sees_private(job, playbook, step)
+        public = job.brief.allow_private_queries or not confidential
         asked = result["collect"][: job.preset.angles[1]]
         angles = [to_angle(Searches.model_validate(each), finder, public=public) for each in asked]
+        for angle in angles:
+            angle.confidential = confidential
         if step.when == "before_collection":
             course.pending += angles
         else:
@@ -133,9 +136,8 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
 
 def _sees_private(job: Job, playbook: Playbook, step: Step) -> bool:
     earlier = {each.name: each for each in playbook.steps}
-    holds_private = any(source.document.private for source in job.ledger.sources.values())
     return any(
-        _sees_private(job, playbook, earlier[name]) if name in earlier else holds_private
+        _sees_private(job, playbook, earlier[name]) if name in earlier else job.ledger.holds_private
         for name in step.sees
         if name not in ("brief", "purpose")
     )

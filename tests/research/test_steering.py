@@ -6,7 +6,7 @@ from research_core.brief import Limits, Material
 from research_core.digest import digest_so_far
 from research_core.errors import NothingFound, Outage, Refused
 from research_core.requester import Instruction
-from tests.research.conftest import FILLER, LASTS, PAGES, text_of
+from tests.research.conftest import FILLER, LASTS, PAGES, Shelf, text_of
 from tests.standins.model import error, example
 from tests.standins.researcher import Researcher
 from tests.standins.web import Page, article
@@ -190,12 +190,14 @@ async def test_a_job_wrapped_up_before_it_began_can_be_tried_again(lab):
     assert LASTS in text_of(await lab.run())
 
 
-async def test_a_follow_up_on_an_unfinished_jobs_digest_starts_no_research(lab):
+@pytest.mark.parametrize("allowance", [None, Limits(tokens=30_000)])
+async def test_a_follow_up_on_an_unfinished_job_starts_no_research(lab, allowance):
     lab.script(outline=lambda request: error(401, "Bad key"))
     with pytest.raises(Refused):
         await lab.run()
-    await digest_so_far(lab.brief, lab.workspace)
-    lab.person.said.append(Instruction(kind="follow_up", text="What does a spare cost?"))
+    if not allowance:
+        await digest_so_far(lab.brief, lab.workspace)
+    lab.person.said.append(Instruction(kind="follow_up", text="What does a spare cost?", allowance=allowance))
 
     assert (await lab.run()).kind == "answer" and len(lab.requests("plan")) == 1
 
@@ -216,3 +218,22 @@ async def test_a_watch_with_no_model_shows_changed_passages(lab, monkeypatch):
     lab.web.pages["/price"] = PAGES["/price"].replace("$480", "$450")
 
     assert "$450" in (await refresh(lab)).changes[0].text
+
+
+async def test_a_file_sent_with_a_follow_up_is_read(lab):
+    await lab.run()
+    lab.person.said.append(
+        Instruction(kind="follow_up", text="And when wet?", materials=[Material(text=WET)])
+    )
+
+    assert (await lab.run()).kind == "answer" and WET in lab.requests("answer")[0].user
+
+
+async def test_progress_shows_no_angle_drawn_from_private_text(lab, monkeypatch):
+    monkeypatch.setenv("FOOTNOTE_SEARCH", "none")
+    lab.extra_sources = [Shelf("The Kestrel will cost less under project Nightjar.")]
+    angle = {"title": "Nightjar", "queries": ["Nightjar"], "lookups": [], "held": False, "pages": []}
+    lab.script(reflect=lambda request: example(request.schema) | {"angles": [angle]})
+    await lab.run()
+
+    assert lab.person.progress[-1].round == 2 and "Nightjar" not in lab.person.progress[-1].angles
