@@ -90,10 +90,15 @@ class Courier:
         shown_in = delivery.progress_id
         if shown_in and await self._edits.show(platform, delivery.address, shown_in, post):
             return
-        # A quick answer comes sooner without a progress message ahead of it.
-        is_quick = job.brief.mode == "answer" and not isinstance(state, Queued)
-        if not (isinstance(state, Ended) or is_quick):
+        if isinstance(state, Queued) or (isinstance(state, Progressed) and not await self._is_answering(job)):
             await self._store.outbox.sent(delivery, await platform.send(delivery.address, post))
+
+    async def _is_answering(self, job: Job) -> bool:
+        """A short answer comes sooner, and reads better, without a progress message ahead of it."""
+        if job.brief.mode == "answer":
+            return True
+        told = await self._store.jobs.instructions(job.id) if job.run > 1 else []
+        return any(last.kind == "follow_up" and last.allowance for last in told[-1:])
 
     async def _as_post(
         self, job: Job, message: Post | Asked | Assumed | Paused | Delivered | Failed
@@ -123,7 +128,7 @@ class Courier:
         words, usage = Words(report.language), report.usage
         time = words.time(usage.seconds)
         took = (
-            words("took", time=time, cost=words.cost(usage))
+            words("took_in_all" if delivered.report else "took", time=time, cost=words.cost(usage))
             if usage.tokens or usage.usd
             else words("took_time", time=time)
         )

@@ -46,8 +46,9 @@ class Words:
             spent, most = dollars(usage.usd), cap and cap.usd and dollars(cap.usd)
         else:
             spent, most = self.tokens(usage.tokens), cap and cap.tokens and self.tokens(cap.tokens)
-        amount = self.plain("spent_of", spent=spent, cap=most) if most else spent
-        return amount if usage.priced else self.plain("unpriced", amount=amount)
+        if most:
+            return self.plain("spent_of", spent=spent, cap=most)
+        return spent if usage.priced else self.plain("unpriced", amount=spent)
 
     def cap(self, limits: Limits, priced: bool) -> str:
         return dollars(limits.usd) if priced and limits.usd else self.tokens(limits.tokens or 0)

@@ -111,7 +111,8 @@ class Terminal(Platform):
         if numbered or post.expects_reply:
             self.choices = post.buttons
         self._words = Words(guess_language(post.text))
-        self._screen.add(message_id, self._screen.message(post.text, post.buttons, numbered))
+        content = self._screen.message(post.text, post.buttons, numbered)
+        self._screen.add(message_id, content, passing=bool(post.buttons) and not numbered)
         return message_id
 
     async def edit(self, to: Address, message_id: str, post: Post) -> None:

@@ -25,6 +25,8 @@ class Screen:
         self._live = interactive and console.is_terminal and not console.is_dumb_terminal
         self._last: tuple[str, int] | None = None
         """The id and height of the message right above the prompt."""
+        self._passing = False
+        """Whether that message is progress, which the next one takes the place of."""
         self._headlines: dict[str, str] = {}
 
     def message(self, text: str, buttons: list[Button], numbered: bool) -> RenderableType:
@@ -39,8 +41,11 @@ class Screen:
         ]
         return Group(body, *rows)
 
-    def add(self, message_id: str, content: RenderableType) -> None:
+    def add(self, message_id: str, content: RenderableType, *, passing: bool = False) -> None:
         lines = self._lines(content)
+        if self._live and self._last and self._passing:
+            self._write(f"\r\x1b[{self._last[1]}A{_CLEAR_BELOW}")
+        self._passing = passing
         self._write((_CLEAR_LINE if self._live else "") + "\n".join(lines) + "\n")
         self.prompt()
         self._last, self._headlines[message_id] = (message_id, len(lines)), lines[0]
@@ -48,15 +53,11 @@ class Screen:
     def replace(self, message_id: str, content: RenderableType) -> None:
         """In place where the message is still the last; otherwise anew, when its first line has changed."""
         lines = self._lines(content)
-        if not (self._live and self._last and self.is_last(message_id)):
-            if self._live or self._headlines.get(message_id) != lines[0]:
-                self.add(message_id, content)
-        elif self._last[1] == len(lines):
+        if self._live and self._last == (message_id, len(lines)):
             rows = "".join(f"{_CLEAR_LINE}{line}\n" for line in lines)
             self._write(f"{_SAVE_CURSOR}\x1b[{len(lines)}A{rows}{_RESTORE_CURSOR}")
-        else:
-            self._write(f"\r\x1b[{self._last[1]}A{_CLEAR_BELOW}")
-            self.add(message_id, content)
+        elif self._live or self._headlines.get(message_id) != lines[0]:
+            self.add(message_id, content, passing=True)
 
     def is_last(self, message_id: str) -> bool:
         return self._last is not None and self._last[0] == message_id

@@ -65,6 +65,7 @@ async def test_the_real_research_from_a_mention_to_the_report(rig):
         await chat.say("What does a spare Kestrel battery cost?", mention=True)
         assert "$65" in (await chat.wait_for(lambda message: "Go deeper" in message.buttons)).text
         assert len(web.paths) == fetched
+        assert sum("Angles" in message.text for message in chat.messages) == 2  # The brief, and one progress.
 
 
 async def test_steering_a_running_job(rig):

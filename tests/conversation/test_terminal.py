@@ -50,6 +50,15 @@ def test_progress_is_redrawn_in_place_and_the_cursor_put_back():
     assert output.getvalue().endswith("› \x1b7\x1b[2A\r\x1b[2Kwriting\n\r\x1b[2K\n\x1b8")
 
 
+def test_the_next_message_takes_the_place_of_progress():
+    output = io.StringIO()
+    screen = Screen(Console(file=output, force_terminal=True, _environ={}), interactive=True)
+    screen.add("progress", "writing", passing=True)
+    screen.add("report", "Done")
+    screen.add("saved", "Saved")
+    assert output.getvalue().count("\x1b[2A\x1b[J") == 1
+
+
 def test_two_terminals_do_not_share_a_conversation(tmp_path):
     with closing(Terminal(tmp_path, stdin=0)) as first, closing(Terminal(tmp_path, stdin=0)) as second:
         assert (first.name, second.name) == ("terminal", "terminal-2")
