@@ -87,6 +87,8 @@ def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
     if not sentence.citations:
         missing = [] if job.say("example") in sentence.text else missing_figures(sentence.text, given(job))
         return f"It gives {', '.join(missing)} with no citation." if missing else None
+    if misquoted := markup.misquoted(sentence.text, evidence + given(job)):
+        return f'Its evidence does not have the words "{misquoted}".'
     missing = missing_figures(sentence.text, evidence)
     if part.form == "timeline":
         missing += missing_figures(slot.row_label, evidence)

@@ -17,6 +17,7 @@ from research_core.report.model import Block, Bullets, Citation, Paragraph, Sent
 URL = re.compile(r"(?i)(?:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.)[!-_a-~]*[\w/]", re.ASCII)
 _MARK = re.compile(r" ?[\[【(（]c\d{1,9}(?:[,;，、；]? ?c\d{1,9})*[\]】)）]")
 _CODE_OR_TYPED_NUMBER = re.compile(r"(`[^`]*`)|(?: |(?<![A-Za-z_]))\[\^?s?\d{1,4}(?:, ?s?\d{1,4})*\]")
+_QUOTED = re.compile(r'`[^`]*`|["“„«]([^"“”„«»]+)["”“»]')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
@@ -64,6 +65,18 @@ def marked(sentence: Sentence) -> str:
     """As a writer would have typed it."""
     claims = ", ".join(dict.fromkeys(citation.claim for citation in sentence.citations))
     return f"{sentence.text} [{claims}]" if claims else sentence.text
+
+
+def misquoted(text: str, evidence: list[str]) -> str | None:
+    """Words in quotation marks that the evidence lacks. A term of a word or two is not a quotation."""
+    known = _words(" ".join(evidence))
+    phrases = (part for quoted in _QUOTED.findall(text) for part in re.split(r"…|\.{3}", quoted))
+    long_enough = (phrase for phrase in phrases if len(re.findall(r"[^\W\d]{2,}", phrase)) > 2)
+    return next((phrase for phrase in long_enough if _words(phrase) not in known), None)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def quotation(claim: Claim, ledger: Ledger) -> Verbatim:

@@ -35,6 +35,7 @@ async def dropped(lab):
     [
         ("The Kestrel battery will last 41 hours [{c}].", "does not hold 41"),
         ("The Kestrel battery is waterproof [{c}].", "does not say"),
+        ('The Kestrel battery will "last on one charge" [{c}].', "does not have the words"),
         ("The Kestrel won 12 prizes.", "no citation"),
         ("The Kestrel won 12 prizes [c999].", "no citation"),
         ("Buy it at https://invented.example/shop today [{c}].", "web address"),

@@ -51,6 +51,12 @@ def test_a_citation_knows_its_page():
     assert [citation.page for citation in parsed("Both [c1, c2].")[0].citations] == [1, 2]
 
 
+def test_an_exact_quotation_a_term_and_code_are_not_misquotes():
+    text = 'It is “Often a perfect fit,” a "magic trick", "often … for network code" and `"not in there"`.'
+
+    assert markup.misquoted(text, ["It is often a perfect fit for network code."]) is None
+
+
 PIECES = [
     "[c1]",
     "[c2, c3]",
