@@ -58,12 +58,12 @@ async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
         _, pending = await asyncio.wait(pending, timeout=2)
 
 
-async def clean_up(steps: Coroutine[Any, Any, None]) -> None:
+async def clean_up(steps: Coroutine[Any, Any, None], extra_seconds: float = 0) -> None:
     """Hand back leases at shutdown, in bounded time, however often the caller is cancelled meanwhile."""
 
     async def bounded() -> None:
         try:
-            async with asyncio.timeout(_CLEAN_UP_SECONDS):
+            async with asyncio.timeout(_CLEAN_UP_SECONDS + extra_seconds):
                 await steps
         except (StoreDown, TimeoutError):
             log.warning("work not handed back; it resumes when its leases lapse")

@@ -18,6 +18,8 @@ class JobSettings(Settings):
     footnote_outage_hours: float = Field(24, gt=0, le=24 * 365)
     """How long a job keeps trying through an outage."""
     footnote_lease_seconds: float = Field(10, ge=1, le=3600)
+    footnote_drain_seconds: float = Field(8, ge=0, le=3600)
+    """How long a stopping service waits for model calls under way. Docker kills it after 10 seconds."""
     footnote_retention_days: float | None = Field(None, gt=0, le=36_500)
 
     @field_validator("footnote_home")

@@ -41,10 +41,12 @@ class Worker:
         research: Callable[..., Awaitable[Report]] | None = None,
         may_spend: MaySpend | None = None,
         attended: bool = False,
+        drain: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """It runs only the jobs tagged `runner`. `research` is called as `research_core.research` is.
 
         `attended` says that someone follows the jobs that have no address, and answers their questions.
+        `drain` stops new paid calls and waits for those under way, which a shutdown would otherwise waste.
         """
         self._store = store
         self._toolkit = toolkit
@@ -52,6 +54,8 @@ class Worker:
         self._research = research or research_core.research
         self._may_spend = may_spend
         self._attended = attended
+        self._drain = drain
+        self._leaving = False
         self._leases = Leases(store, runner)
         self._queue = Queue(store, runner)
         self._saver = Saver(store.db)
@@ -82,11 +86,13 @@ class Worker:
             try:
                 await asyncio.wait(tasks)
             finally:
-                await clean_up(self._hand_back(tasks))
+                grace = self._store.settings.footnote_drain_seconds
+                await clean_up(self._hand_back(tasks, grace), grace)
 
     @property
     def _room(self) -> int:
-        return self._store.settings.footnote_worker_jobs - len(self._attempts) - len(self._accepted)
+        taken = len(self._attempts) + len(self._accepted)
+        return 0 if self._leaving else self._store.settings.footnote_worker_jobs - taken
 
     @property
     def _room_for_suspects(self) -> float:
@@ -158,7 +164,11 @@ class Worker:
         await chores.show_places(self._store, await self._leases.queue(_QUEUE_SEEN))
         await self._store.watches.fire_due(self._runner, self._may_spend)
 
-    async def _hand_back(self, loops: list[asyncio.Task[NoReturn]]) -> None:
+    async def _hand_back(self, loops: list[asyncio.Task[NoReturn]], grace: float) -> None:
+        self._leaving = True
+        if self._drain and self._attempts:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._drain(), grace)
         await cancel(loops)
         if self._claiming:
             await asyncio.gather(self._claiming, return_exceptions=True)

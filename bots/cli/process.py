@@ -18,6 +18,8 @@ from research_core.errors import FootnoteError
 def execute(args: Namespace) -> int:
     # Imports make many objects and little garbage; collecting less often saves a fifth of start-up.
     gc.set_threshold(50_000, 20, 20)
+    # After each socket call, the event loop waits this long for every thread that is indexing a page.
+    sys.setswitchinterval(0.0005)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     status = 1

@@ -131,7 +131,9 @@ async def _serve(*, bots: Collection[str] = (), worker: bool = False, web: Names
 async def _work(store: Store, toolkit: Toolkit, runner: str) -> None:
     from jobs.worker import Worker
 
-    await Worker(store, toolkit, runner=runner, may_spend=DailyLimits(store, toolkit).may_spend).run()
+    drain = toolkit.model.gate.close if toolkit.model and runner == SERVICE else None
+    may_spend = DailyLimits(store, toolkit).may_spend
+    await Worker(store, toolkit, runner=runner, may_spend=may_spend, drain=drain).run()
 
 
 def _announce(text: str) -> None:

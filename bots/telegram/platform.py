@@ -42,7 +42,8 @@ MAX_UPLOAD_MB = 50
 EVERYWHERE = Rate("everywhere", 25 * 60, 5)
 PRIVATE = Rate("private", 57, 3)
 GROUP = Rate("group", 15, 5)
-# Edits get under half of a chat's allowance, so progress never holds up a question or a report.
+# Edits get under half of each allowance, so progress never holds up a question or a report.
+ALL_EDITS = Rate("all edits", 8 * 60, 2)
 PRIVATE_EDITS = Rate("private edits", 24, 2)
 GROUP_EDITS = Rate("group edits", 6, 2)
 
@@ -164,6 +165,7 @@ class Telegram(Platform):
                     raise
 
         await self._rates.turn(GROUP_EDITS if _is_group(to.chat) else PRIVATE_EDITS, to.chat)
+        await self._rates.turn(ALL_EDITS)
         await self._deliver(to.chat, request)
 
     async def upload(self, to: Address, name: str, content: bytes) -> str:

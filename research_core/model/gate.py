@@ -20,6 +20,7 @@ class Gate:
         self._queue: dict[asyncio.Future[None], None] = {}
         self._timers: dict[asyncio.Timeout, float] = {}
         self._calm_at = 0.0
+        self._emptied: asyncio.Event | None = None
 
     def limit_to(self, most: int) -> None:
         self._most = self._width = most
@@ -32,6 +33,12 @@ class Gate:
         """Called from inside, for a request that was one too many."""
         self._width = max(1, min(self._width, self._inside - 1))
         self._calm_at = asyncio.get_running_loop().time() + _CALM_SECONDS
+
+    async def close(self) -> None:
+        """Let no more requests in, and wait for those inside."""
+        self._emptied = asyncio.Event()
+        self._admit()
+        await self._emptied.wait()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
@@ -71,7 +78,9 @@ class Gate:
             timer.reschedule(asyncio.get_running_loop().time() + self._patience)
 
     def _admit(self) -> None:
-        while self._queue and self._inside < self._width:
+        if self._emptied and not self._inside:
+            self._emptied.set()
+        while self._queue and self._inside < self._width and not self._emptied:
             ticket = next(iter(self._queue))
             del self._queue[ticket]
             if not ticket.cancelled():

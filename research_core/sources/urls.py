@@ -2,6 +2,7 @@
 
 import re
 import string
+from functools import lru_cache
 
 import httpx
 
@@ -23,6 +24,7 @@ def canonical(url: str) -> str:
         return url
 
 
+@lru_cache(maxsize=2048)
 def web_url(text: str) -> httpx.URL:
     if len(text) > MAX_URL_LENGTH:
         raise Unreadable(f"The address is longer than {MAX_URL_LENGTH:,} characters.")

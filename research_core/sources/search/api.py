@@ -6,6 +6,7 @@ import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -157,8 +158,10 @@ class SearchApi(Source):
         """Books one turn at a time, so that searches which give up do not push back everyone else's."""
         if (wait := self._closed_until - time.monotonic()) > 0:
             raise Outage(self._closed_because, wait)
+        # With no pace to keep, a queue would only add up the searches' trips to the shared pacer.
+        queue = self._queue if self.interval else nullcontext()
         try:
-            async with asyncio.timeout(LONGEST_QUEUE) as limit, self._queue:
+            async with asyncio.timeout(LONGEST_QUEUE) as limit, queue:
                 limit.reschedule(asyncio.get_running_loop().time() + LONGEST_TURN)
                 await self._pacer.turn(f"search:{self.name}", self.interval)
         except TimeoutError:
