@@ -62,7 +62,7 @@ async def run(name, args):
             latency=Latency(0.1, 0.2, 0.5),
             webhooks=args.webhooks,
             home=home,
-            **SETTINGS,
+            **SETTINGS | ({"FOOTNOTE_MODEL_CONCURRENCY": 1} if name == "twenty_deploys" else {}),
         ) as site:
             try:
                 figures = await PARTS[name](site, args) or {}

@@ -10,8 +10,8 @@ from signal import SIGKILL, SIGTERM
 from research_core.ledger import Ledger, load_reports
 from tests.faults import audit
 from tests.faults.deployment import until
-from tests.faults.people import Person
-from tests.faults.world import MODEL_KEY, bomb, drip, failing, hanging, huge_table
+from tests.faults.people import REPLY, Person
+from tests.faults.world import JOB_QUESTION, MODEL_KEY, bomb, drip, failing, hanging, huge_table
 from tests.standins.researcher import name_of
 
 
@@ -78,21 +78,22 @@ async def dead_chats(site):
 
 
 async def twenty_deploys(site):
-    """Each SIGTERM comes as the model takes one of the job's requests, the worst moment for its cap."""
-    person, left, restarts = Person(site), list(range(20)), []
+    """Each SIGTERM comes as the model takes a request. The job has twenty only if they go one at a time."""
+    person, left = Person(site), list(range(20))
     await person.order()
-    id = (await person.hears("") and await site.job_of(person)).id
+    asked = await person.hears(JOB_QUESTION)
+    id = (await site.job_of(person)).id
 
     async def deploy(request, answer):
         worker = next((each for each in site.workers if each.ready and id in each.jobs), None)
-        if left and worker and name_of(request) == "read":
+        if left and worker:
             left.pop()
             worker.send(SIGTERM)
-            restarts.append(time.monotonic())
         return answer
 
     site.model.meddlers[person.topic] = deploy
-    await person.answer()
+    await person.chat.say(REPLY, reply_to=asked)
+    person.patience = 600
     await person.report()
     await site.started()
     (usage,) = await whole(site, person)
@@ -102,6 +103,7 @@ async def twenty_deploys(site):
         e for e in site.events if e.get("job") == id and e["event"] in ("job lost its worker", "job failed")
     ]
     assert not (left or lost) and report.kind == "report", (left, lost, report.kind, usage.tokens)
+    assert not audit.repeated_calls(site)
     return {
         "tokens": usage.tokens,
         "billed": site.model.bills()[person.topic],
@@ -179,7 +181,8 @@ async def hostile_pages(site):
     released.set()
     await person.report()
     await whole(site, person)
-    assert (peak := max(worker.peak_mib for worker in site.workers)) < 1024
+    peak = max(worker.peak_mib for worker in site.workers)
+    assert peak < 1024
     return {"reasons": reasons, "worker_peak_mib": peak}
 
 

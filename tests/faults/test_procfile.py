@@ -2,6 +2,7 @@ import asyncio
 
 from tests.faults.deployment import deploy
 from tests.faults.people import PURPOSE, REGION, REPLY, Person
+from tests.faults.storm import Storm
 from tests.faults.world import JOB_QUESTION
 from tests.standins.interviewer import QUESTIONS
 
@@ -30,3 +31,10 @@ async def test_from_mention_to_report_in_one_thread_on_both_platforms():
     async with deploy(embedded=False) as site:
         await asyncio.gather(*(converses(site, platform) for platform in site.platforms))
         assert [event for event in site.events if event["level"] != "info"] == []
+
+
+async def test_the_procfile_loses_nothing_to_kills_and_restarts():
+    async with deploy(embedded=False, webhooks=True, FOOTNOTE_LEASE_SECONDS=3) as site:
+        plan = ["kill_worker", "restart_database", "kill_bot", "restart_redis", "model_429", "platform_down"]
+        figures = await Storm(site, seed=1, outage=0.5).run(12, plan, gap=0.6)
+    assert (figures["problems"], figures["reports_in_chat"]) == ([], 12)

@@ -27,11 +27,9 @@ MODEL_KEY = "stand-in-model-key"
 JOB_QUESTION = "Which version do you mean?"
 HOSTS = [f"127.0.1.{n}" for n in range(1, 41)]
 ASPECTS = ("storage", "locking", "recovery", "pricing")
-WORDS = (
-    "archive batch buffer cache channel checksum cluster column cursor digest engine filter gateway handle "
-    "index journal kernel ledger mirror module network offset packet queue record replica router schema "
-    "segment session shard signal snapshot socket stream table thread token volume window"
-).split()
+WORDS = """archive batch buffer cache channel checksum cluster column cursor digest engine filter gateway
+handle index journal kernel ledger mirror module network offset packet queue record replica router schema
+segment session shard signal snapshot socket stream table thread token volume window"""
 
 
 class Latency(NamedTuple):
@@ -57,7 +55,11 @@ def facts(topic, name):
     aspect = next((aspect for aspect in ASPECTS if aspect in name), "design")
     return "".join(
         "<p>In {} {}, the {} {} keeps {} {} entries for each {} before the {} {} is written.</p>".format(
-            topic, aspect, *dice.sample(WORDS, 2), dice.randrange(2, 900), *dice.sample(WORDS, 4)
+            topic,
+            aspect,
+            *dice.sample(WORDS.split(), 2),
+            dice.randrange(2, 900),
+            *dice.sample(WORDS.split(), 4),
         )
         for _ in range(8)
     )
