@@ -66,6 +66,9 @@ async def show_places(store: Store, queue: Sequence[Row[Any]]) -> None:
 async def forget_old(store: Store) -> None:
     db = store.db
     await db.write(tables.seen.delete().where(tables.seen.c.created_at < now() - DUPLICATES_REMEMBERED))
+    files, conversations = tables.files, tables.conversations
+    unused = ~exists().where(tables.job_files.c.file == files.c.key)
+    await db.write(files.delete().where(files.c.created_at < now() - _OPEN_INTERVIEW, unused))
     if store.settings.footnote_retention_days is None:
         return
     before = now() - timedelta(days=store.settings.footnote_retention_days)
@@ -78,9 +81,6 @@ async def forget_old(store: Store) -> None:
                     await store.jobs.delete(row.id)
                     log.info("job deleted after the retention period", job=row.id)
     before = min(before, now() - _OPEN_INTERVIEW)
-    files, conversations = tables.files, tables.conversations
-    unused = ~exists().where(tables.job_files.c.file == files.c.key)
-    await db.write(files.delete().where(files.c.created_at < before, unused))
     has_job = exists().where(
         *(jobs.c[part] == conversations.c[part] for part in ("platform", "chat", "thread"))
     )

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
 from sqlalchemy import Row
@@ -24,6 +24,7 @@ class Received:
     message: Incoming
     id: int
     fence: int
+    at: datetime
 
 
 class Inbox:
@@ -63,7 +64,7 @@ class Inbox:
         """
 
         async def work(row: Row[Any]) -> None:
-            await handle(Received(_message(row), row.id, row.fence))
+            await handle(Received(_message(row), row.id, row.fence, row.created_at))
 
         async def abandon(row: Row[Any], error: Exception) -> None:
             if give_up:

@@ -48,6 +48,8 @@ class Incoming(BaseModel):
     """Plainly meant for the bot: private, a mention, a command, a tap, or a reply to the bot's message."""
     language: str = ""
     """The platform's hint."""
+    edit: str = ""
+    """When it was edited, if this is news of an edit."""
 
 
 class Button(BaseModel):

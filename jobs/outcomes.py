@@ -29,6 +29,7 @@ async def deliver(store: Store, job: Job, reports: Sequence[Report]) -> bool:
         if offered_on_stopping or _superseded(report, instructions):
             continue
         watched = {instruction.kind for instruction in instructions[heard : report.heard]} == {"refresh"}
+        watched = watched and _has_reported(job, report, reports[: job.delivered])
         if report.changes or not watched:
             await store.jobs.tell(job, Delivered(report=index, watched=watched))
         heard = max(heard, report.heard)
@@ -40,6 +41,12 @@ async def deliver(store: Store, job: Job, reports: Sequence[Report]) -> bool:
     await store.jobs.show(job, Ended(state="succeeded", progress=job.progress))
     log.info("job succeeded", job=job.id)
     return True
+
+
+def _has_reported(job: Job, report: Report, earlier: Sequence[Report]) -> bool:
+    """A watch posts only changes, but a job that was stopped early still owes its first report."""
+    kinds = {"report", "reasoned", "answer" if job.brief.mode == "answer" else report.kind}
+    return any(each.kind in kinds for each in earlier)
 
 
 def _superseded(report: Report, instructions: Sequence[Instruction]) -> bool:

@@ -63,7 +63,11 @@ class Bot:
                     message.address, Post(text=words_for(message)("too_fast", limit=limit))
                 )
             return False
-        if stored := await self._store.inbox.put(message, urgent=urgent):
+        stored = await self._store.inbox.put(message.model_copy(update={"edit": ""}), urgent=urgent)
+        if message.edit and not stored:
+            news = message.model_copy(update={"id": f"{message.id}:{message.edit}"})
+            stored = await self._store.inbox.put(news)
+        if stored:
             self._rate.add(user)
         return stored
 
@@ -116,7 +120,11 @@ class Bot:
             reply = declined.post
         except LimitReached as reached:
             reply = Post(text=turn.words(str(reached)))
-        if reply.text:
+        if state.awaiting(turn.user):  # Even words that changed nothing come between a question and a yes.
+            turn = Turn(self._services, platform, received, state, words, AsyncExitStack())
+            async with turn.closing:
+                await (turn.post(reply) if reply.text else turn.begin())
+        elif reply.text:
             async with self._store.inbox.finishing(received):
                 await self._store.outbox.post(message.address, reply)
 

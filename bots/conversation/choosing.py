@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bots.conversation.commands import Command
+from bots.conversation.state import now
 from bots.conversation.turn import Declined, Turn
 from bots.conversation.words import button, clip
 from jobs.job import Job
+from jobs.store import Store
 
 LISTED = 10
 _MOST_CHOICES = 6
@@ -43,10 +45,21 @@ async def replied_job(turn: Turn) -> Job | None:
     return await turn.store.jobs.get(job) if job else None
 
 
+async def note_report(store: Store, job: Job) -> None:
+    await store.values.set(f"job:{job.id}:reported", now().timestamp())
+
+
+async def _last_reported(store: Store, jobs: list[Job]) -> Job | None:
+    """None when a job that was started since could be meant as well."""
+    times = {job.id: await store.values.get(f"job:{job.id}:reported") or 0 for job in jobs}
+    last = max(jobs, key=lambda job: times[job.id])
+    return None if any(job.created_at.timestamp() > times[last.id] for job in jobs) else last
+
+
 async def choose(
     turn: Turn, command: Command, fits: Callable[[Job], object], none: str, *, latest: bool = False
 ) -> Job:
-    """The job named, replied to, or alone in fitting. Of several, the `latest`, or else it asks."""
+    """The job named, replied to, or alone in fitting. Of several, the `latest` to report, or else it asks."""
     if command.job:
         job = await named_job(turn, command.job)
         if job is None:
@@ -55,15 +68,19 @@ async def choose(
     else:
         job = await replied_job(turn)
     jobs = [job] if job else await visible_jobs(turn)
-    if not job:
-        jobs = [job for job in jobs if job.address == turn.address] or jobs
+    if turn.message.private:
+        jobs = [job for job in jobs if fits(job)]
+    jobs = [job for job in jobs if job.address == turn.address] or jobs
     jobs = [job for job in jobs if fits(job)]
     jobs = [job for job in jobs if job.requester == turn.user] or jobs
     if not jobs:
         raise Declined(turn.words(none))
-    if len(jobs) == 1 or latest:
-        wants_report = command.name in ("format", "export")  # A quick answer on the side is not meant.
-        return max(jobs, key=lambda job: (wants_report and job.brief.mode != "answer", job.updated_at))
+    if command.name in ("format", "export"):  # A quick answer on the side is not meant.
+        jobs = [job for job in jobs if job.brief.mode != "answer"] or jobs
+    if len(jobs) == 1:
+        return jobs[0]
+    if latest and (last := await _last_reported(turn.store, jobs)):
+        return last
     choices = [
         button(
             f"{job.name}: {job.brief.question}",

@@ -55,6 +55,10 @@ def parse(text: str) -> Command | None:
     return _verb_last(text)
 
 
+def is_mild(text: str) -> bool:
+    return fold(text) in _choices("mild")
+
+
 def _complete(name: str, rest: str, slashed: bool) -> Command | None:
     if name in _TAKE_TEXT:
         # "Research shows that…" and "deeper wells cost more" are not commands.

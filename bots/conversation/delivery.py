@@ -6,10 +6,12 @@ import zipfile
 from collections.abc import Mapping
 
 from bots.conversation import present, sharing
+from bots.conversation.choosing import note_report
 from bots.conversation.commands import Command
 from bots.conversation.edits import Edits
 from bots.conversation.interview import usual_format
 from bots.conversation.platform import ChatGone, Platform
+from bots.conversation.steering import only_answers
 from bots.conversation.words import Words
 from jobs.job import Job
 from jobs.loops import patiently
@@ -95,10 +97,7 @@ class Courier:
 
     async def _is_answering(self, job: Job) -> bool:
         """A short answer comes sooner, and reads better, without a progress message ahead of it."""
-        if job.brief.mode == "answer":
-            return True
-        told = await self._store.jobs.instructions(job.id) if job.run > 1 else []
-        return any(last.kind == "follow_up" and last.allowance for last in told[-1:])
+        return job.brief.mode == "answer" or await only_answers(self._store, job)
 
     async def _as_post(
         self, job: Job, message: Post | Asked | Assumed | Paused | Delivered | Failed
@@ -125,6 +124,7 @@ class Courier:
 
     async def _report(self, job: Job, delivered: Delivered) -> Post:
         report = (await load_reports(self._store.workspace(job.id)))[delivered.report]
+        await note_report(self._store, job)
         words, usage = Words(report.language), report.usage
         time = words.time(usage.seconds)
         took = (

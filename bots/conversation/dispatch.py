@@ -16,7 +16,9 @@ from bots.conversation import (
 from bots.conversation.choosing import named_job, replied_job, visible_jobs
 from bots.conversation.commands import Command, from_action, parse
 from bots.conversation.settings import MAX_MESSAGE_CHARS
+from bots.conversation.state import Offer
 from bots.conversation.turn import Declined, Turn
+from jobs.job import ACTIVE
 from jobs.messages import Incoming, Post
 
 Handler = Callable[[Turn, Command], Awaitable[None]]
@@ -32,7 +34,7 @@ def command_of(message: Incoming) -> Command | None:
 
 async def dispatch(turn: Turn) -> None:
     message, command = turn.message, command_of(turn.message)
-    if command and command.name == "pair":
+    if command and command.name == "pair" and not message.edit:
         await _pair(turn, command)
         return
     role = await turn.services.access.role(turn.platform, message)
@@ -41,6 +43,9 @@ async def dispatch(turn: Turn) -> None:
     turn.admin = role == "admin"
     if len(message.text) > MAX_MESSAGE_CHARS:
         raise Declined(turn.words("too_long", limit=f"{MAX_MESSAGE_CHARS:,}") if message.addressed else "")
+    if message.edit:
+        working = await turn.store.jobs.count(address=turn.address, requester=turn.user, states=ACTIVE)
+        raise Declined(turn.words("edited") if message.addressed or turn.draft or working else "")
     if _may_take_a_while(turn, command):
         _showing.add(task := asyncio.create_task(turn.platform.show_seen(message)))
         task.add_done_callback(_showing.discard)
@@ -76,9 +81,18 @@ async def _is_meant(turn: Turn, command: Command) -> bool:
         if any(routing.pick(turn.message.text, options) for options in offered):
             return False
     if command.name == "deeper":
-        spelled_out = not command.argument or not turn.message.text.lower().startswith("deeper")
-        return spelled_out and bool(await visible_jobs(turn))
+        anywhere = turn.message.private or not command.argument
+        jobs = await (visible_jobs(turn) if anywhere else routing.jobs_here(turn))
+        return bool(jobs) and _spells_out_deeper(turn, command)
     return not command.tentative or await named_job(turn, command.job) is not None
+
+
+def _spells_out_deeper(turn: Turn, command: Command) -> bool:
+    """A single word may begin a new request ("deeper wells…"), so a model reads it if there is one."""
+    phrase = turn.message.text.strip().removesuffix(command.argument)
+    if not command.argument or len(phrase.split()) > 1:
+        return True
+    return turn.toolkit.model is None and phrase.endswith(" ") and not phrase.isascii()
 
 
 async def _assent(turn: Turn, command: Command) -> None:
@@ -96,11 +110,17 @@ async def _assent(turn: Turn, command: Command) -> None:
     ):
         draft = None
     waiting = [job for job in jobs if job.question and (turn.message.addressed or job.requester == turn.user)]
-    offer = offers[-1] if offers and offers[-1].is_open_to_words else None
+    offer = offers[-1] if offers and _takes(offers[-1], command) else None
+    if command.name != "go" and (asked := max((job.updated_at for job in waiting), default=None)):
+        offer = offer if offer and offer.made > asked else None
+        draft = draft if draft and draft.touched > asked else None
     if offer and not (draft and draft.touched > offer.made):
         await steering.settle_offer(turn, offer, accepted=agreed)
-    elif draft and (command.name == "go" or (agreed and draft.brief)):
+    elif draft and (command.name == "go" or (agreed and draft.brief and draft.is_fresh and not draft.passed)):
         await interview.confirm(turn, draft)
+    elif draft and draft.brief and agreed:
+        if turn.message.addressed or not draft.passed:
+            await interview.remind(turn, draft)
     elif draft and draft.brief:
         turn.require(draft.user)
         await turn.post(Post(text=turn.words("what_to_change"), expects_reply=True))
@@ -116,6 +136,10 @@ async def _assent(turn: Turn, command: Command) -> None:
         await _route(turn)
     elif turn.message.addressed:
         await turn.say(turn.words("nothing_to_confirm" if command.name == "go" or not jobs else "aside"))
+
+
+def _takes(offer: Offer, command: Command) -> bool:
+    return offer.is_open_to_words or (command.name == "go" and offer.is_fresh and offer.kind != "delete")
 
 
 def _agreed_to(options: list[str]) -> str:

@@ -116,6 +116,16 @@ async def confirm(turn: Turn, draft: Draft) -> None:
         raise Declined(turn.words("nothing_to_confirm"))
 
 
+async def remind(turn: Turn, draft: Draft) -> None:
+    """A yes that may have been about something else starts nothing."""
+    assert draft.brief
+    turn.require(draft.user)
+    await _keep(turn, draft)
+    go = turn.words.button("go", present.draft_command("go", draft), primary=True)
+    text = turn.words("still_open", question=clip(draft.brief.question, 200))
+    await turn.post(Post(text=text, buttons=[go], expects_reply=True))
+
+
 async def skip(turn: Turn, draft: Draft) -> None:
     turn.require(draft.user)
     if (draft.brief and not draft.unread) or not draft.said:
@@ -249,5 +259,5 @@ async def _keep(turn: Turn, draft: Draft) -> None:
     await turn.begin()
     if known and known.id == draft.id and draft.user not in turn.state.drafts:
         raise Declined("")  # `stop` overtook this message.
-    draft.touched = now()
+    draft.touched, draft.passed = now(), False
     turn.state.drafts[draft.user] = draft

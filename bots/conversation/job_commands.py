@@ -1,8 +1,8 @@
 """Commands that show, stop, resume and delete jobs. No command needs a model."""
 
-from bots.conversation import interview, present, steering
+from bots.conversation import interview, present, routing, steering
 from bots.conversation.choosing import LISTED, any_job, choose, replied_job, visible_jobs
-from bots.conversation.commands import Command
+from bots.conversation.commands import Command, is_mild
 from bots.conversation.report_commands import FORECAST
 from bots.conversation.state import Offer
 from bots.conversation.turn import Declined, Turn
@@ -32,8 +32,12 @@ async def status(turn: Turn, command: Command) -> None:
 
 
 async def stop(turn: Turn, command: Command) -> None:
-    if not command.job and not await replied_job(turn) and await _stop_something_else(turn):
+    mild = is_mild(turn.message.text)
+    if not command.job and (mild or not await replied_job(turn)) and await _stop_something_else(turn, mild):
         return
+    own = await turn.store.jobs.count(address=turn.address, requester=turn.user, states=ACTIVE)
+    if mild and not (own or turn.message.addressed):
+        raise Declined("")  # "Never mind", said to a colleague.
     job = await choose(turn, command, _active, "none_running")
     turn.require(job.requester)
     await turn.begin()
@@ -42,19 +46,19 @@ async def stop(turn: Turn, command: Command) -> None:
     await turn.say(turn.words("stopped"), *present.recovery_buttons(turn.words, job.id, True), job=job)
 
 
-async def _stop_something_else(turn: Turn) -> bool:
+async def _stop_something_else(turn: Turn, mild: bool) -> bool:
     """The word may be meant for the sender's interview, or for the last thing they were offered."""
     words, draft = turn.words, turn.draft
     running = await turn.store.jobs.find(address=turn.address, requester=turn.user, states=ACTIVE, limit=5)
     offers = [offer for offer in turn.state.offers if offer.user == turn.user and offer.is_open_to_words]
-    if draft and running and draft.is_fresh:
+    if offers and (mild or not running) and not (draft and draft.touched > offers[-1].made):
+        await steering.settle_offer(turn, offers[-1], accepted=False)
+    elif draft and running and draft.is_fresh:
         stops = [button(f"{job.name}: {job.brief.question}", Command("stop", "-", job.id)) for job in running]
         drop = words.button("drop", present.draft_command("drop", draft))
         await turn.say(words("which_job"), drop, *stops)
     elif draft and not running and (draft.lines or draft.materials):
         await interview.drop(turn, draft)
-    elif offers and not running:
-        await steering.settle_offer(turn, offers[-1], accepted=False)
     else:
         return False
     return True
@@ -89,8 +93,16 @@ async def delete(turn: Turn, command: Command) -> None:
 
 
 async def deeper(turn: Turn, command: Command) -> None:
-    job = await choose(turn, command, any_job, "no_jobs", latest=True)
-    await steering.instruct(turn, job, Instruction(kind="deeper", text=command.argument))
+    text = command.argument.strip("-")
+    try:
+        job = await choose(turn, command, any_job, "no_jobs", latest=True)
+    except Declined as unsure:
+        if not (text and unsure.post.buttons):
+            raise
+        # The words are kept in an offer, since a button is too small to carry them.
+        await routing.ask_what_was_meant(turn, "deeper", await visible_jobs(turn), text, [])
+        return
+    await steering.instruct(turn, job, Instruction(kind="deeper", text=text))
 
 
 async def answer(turn: Turn, command: Command) -> None:

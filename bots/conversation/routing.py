@@ -171,7 +171,7 @@ async def _act(turn: Turn, decided: Route, jobs: list[Job], text: str, brought: 
     named = [job for job in fitting if job.name == decided.job]
     fitting = named or [job for job in fitting if not job.finished] or fitting
     if kind == "unclear" or kind == "command" or len(fitting) != 1:
-        await _ask_what_was_meant(turn, kind, fitting or jobs, text, brought)
+        await ask_what_was_meant(turn, kind, fitting or jobs, text, brought)
         return
     if kind == "answer":
         await steering.answer(turn, fitting[0], text)
@@ -196,7 +196,7 @@ def _expects_sender(turn: Turn, kind: Kind, jobs: list[Job]) -> bool:
     return any(not job.finished for job in own)
 
 
-async def _ask_what_was_meant(
+async def ask_what_was_meant(
     turn: Turn, kind: Kind, jobs: list[Job], text: str, brought: list[Material]
 ) -> None:
     held = Instruction(kind="correction", text=text, materials=brought)
@@ -206,7 +206,7 @@ async def _ask_what_was_meant(
         if job.question and kind in ("unclear", "answer"):
             kinds = ["answer"] if kind == "answer" else ["answer", "correction"]
         for choice in kinds:
-            label = choice if choice in ("answer", "follow_up") else "correction"
+            label = {"deeper": "deepen", "material": "correction"}.get(choice, choice)
             buttons.append(
                 words.button(label, Command("sort", f"{choice}.{job.id}", offer.id), name=job.name)
             )

@@ -17,9 +17,10 @@ _HELD = TypeAdapter(list[Held])
 
 
 async def withholds(store: Store, platform: Platform, address: Address, job: Job) -> bool:
-    if not await platform.has_outsiders(address) or await store.values.get(f"job:{job.id}:shared"):
+    if await store.values.get(f"job:{job.id}:shared"):
         return False
-    return await is_private(store, job)
+    # In this order, as Slack says who is in a channel only 40 times a minute.
+    return await is_private(store, job) and await platform.has_outsiders(address)
 
 
 async def is_private(store: Store, job: Job) -> bool:

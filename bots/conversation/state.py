@@ -46,6 +46,8 @@ class Draft(BaseModel):
     """The model failed before it took in the last line."""
     cap: Limits | None = None
     """What the brief that was shown promised."""
+    passed: bool = False
+    """Its person has spoken of something else since."""
 
     @property
     def is_fresh(self) -> bool:
@@ -68,11 +70,17 @@ class Offer(BaseModel):
     instruction: Instruction | None = None
     """For `instruct`; for `sort` and `watch`, it carries the message and the allowance."""
     period: str = ""
+    passed: bool = False
+    """Its person has spoken of something else since."""
+
+    @property
+    def is_fresh(self) -> bool:
+        return now() - self.made < _FRESH
 
     @property
     def is_open_to_words(self) -> bool:
         """Later on, an "ok" is probably about something else; the buttons still work."""
-        return now() - self.made < _FRESH
+        return self.is_fresh and not self.passed
 
 
 class Conversation(BaseModel):
@@ -80,3 +88,8 @@ class Conversation(BaseModel):
     drafts: dict[str, Draft] = {}
     """By user."""
     offers: list[Offer] = []
+
+    def awaiting(self, user: str) -> list[Draft | Offer]:
+        """What a bare yes from them could still confirm."""
+        asked: list[Draft | Offer] = [*self.drafts.values(), *self.offers]
+        return [each for each in asked if each.user == user and not each.passed]

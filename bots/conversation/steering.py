@@ -9,6 +9,7 @@ from bots.conversation.turn import Declined, Turn
 from bots.conversation.words import clip
 from jobs.job import Job
 from jobs.messages import Post
+from jobs.store import Store
 from research_core.brief import Limits
 from research_core.budget import limits_for
 from research_core.requester import Instruction
@@ -35,11 +36,12 @@ async def instruct(turn: Turn, job: Job, instruction: Instruction) -> None:
         await _beyond_quick_answer(turn, job, instruction)
         return
     words, kind = turn.words, instruction.kind
-    if job.finished and (kind in ("deeper", "follow_up") or not _has_room(turn, job)):
+    at_rest = job.finished or await only_answers(turn.store, job)
+    if at_rest and (kind in ("deeper", "follow_up") or not _has_room(turn, job)):
         instruction.allowance = await allowance(turn, job, small=kind == "follow_up")
     cap = words.cap(instruction.allowance or Limits(), turn.services.daily.priced)
     asks = [words("offer_more", cap=cap)] if instruction.allowance and kind != "follow_up" else []
-    if not turn.may_decide(job.requester) and (job.finished or kind != "material"):
+    if not turn.may_decide(job.requester) and (at_rest or kind != "material"):
         said = instruction.text or ", ".join(item.name or item.url or "" for item in instruction.materials)
         asks.insert(0, words("needs_requester", text=clip(said or words.plain("button_deeper"), 300)))
     if asks:
@@ -49,8 +51,17 @@ async def instruct(turn: Turn, job: Job, instruction: Instruction) -> None:
     await forward(turn, job, instruction)
 
 
+async def only_answers(store: Store, job: Job) -> bool:
+    """Whether it runs again just to answer a follow-up, on that small allowance."""
+    told = await store.jobs.instructions(job.id) if job.run > 1 else []
+    return any(last.kind == "follow_up" and last.allowance for last in told[-1:])
+
+
 async def forward(turn: Turn, job: Job, instruction: Instruction) -> None:
     await turn.begin()
+    job = await turn.store.jobs.require(job.id)
+    if job.state == "cancelled" and job.updated_at > turn.received.at:  # `stop` overtook this message.
+        raise Declined(present.titled(job.name, turn.words("stopped_since")))
     if instruction.allowance:
         instruction.allowance = await turn.services.daily.fit(turn.user, instruction.allowance)
     elif job.finished:
@@ -99,9 +110,10 @@ async def make_offer(turn: Turn, job: Job, offer: Offer, text: str, yes: str = "
 
 async def take_offer(turn: Turn, offer: Offer) -> None:
     await turn.begin()
-    if offer not in turn.state.offers:
+    others = [other for other in turn.state.offers if other.id != offer.id]
+    if len(others) == len(turn.state.offers):
         raise Declined(turn.words("stale"))
-    turn.state.offers.remove(offer)
+    turn.state.offers = others
 
 
 async def settle_offer(turn: Turn, offer: Offer, *, accepted: bool) -> None:

@@ -116,6 +116,8 @@ class Turn:
     async def _writing(self) -> AsyncIterator[None]:
         async with self.store.inbox.finishing(self.received):
             self.state = await load_state(self.store, self.address)
+            for asked in self.state.awaiting(self.user):
+                asked.passed = self.message.action is None
             yield
             self.state.language = self.words.language
             self.state.offers = self.state.offers[-_MOST_OFFERS:]

@@ -23,8 +23,10 @@ def address_of(channel: str, root: str) -> Address:
 def from_event(event: Payload, bot_user: str) -> Incoming | None:
     """A mention comes as both `app_mention` and `message`, so its id and `addressed` rest on neither.
 
-    An edit comes as `message_changed`, which is dropped, and if it mentions the bot as `app_mention` too.
+    An edit comes as `message_changed`, and if it mentions the bot as `app_mention` too.
     """
+    if event.get("subtype") == "message_changed":
+        return _from_edit(event, bot_user)
     if event.get("subtype") not in _FROM_PEOPLE or event.get("bot_id"):
         return None
     if event.get("user") in (None, bot_user, "USLACKBOT"):
@@ -45,6 +47,15 @@ def from_event(event: Payload, bot_user: str) -> Incoming | None:
         private=private,
         addressed=private or bool(_mention(bot_user).search(text)),
     )
+
+
+def _from_edit(event: Payload, bot_user: str) -> Incoming | None:
+    """An unfurled link or a new reply changes a message too, but not its text."""
+    new = event.get("message", {})
+    if "edited" not in new or new.get("text") == event.get("previous_message", {}).get("text"):
+        return None
+    message = from_event(new | {"channel": event["channel"]}, bot_user)
+    return message.model_copy(update={"edit": new["edited"]["ts"]}) if message else None
 
 
 def from_tap(body: Payload) -> Incoming:

@@ -45,6 +45,7 @@ def from_message(message: Message, me: User) -> Incoming | None:
         private=private,
         addressed=private or to_bot or bool(mentions) or bool(re.match(r"/\w", text)),
         language=(message.from_user.language_code if message.from_user else None) or "",
+        edit=str(int(message.edit_date.timestamp())) if message.edit_date else "",
     )
 
 
