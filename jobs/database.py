@@ -2,17 +2,19 @@
 
 import asyncio
 import sqlite3
+import time
 import zlib
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
-from sqlalchemy import URL, Executable, Row, Table, event, exc, func, make_url, select
+from sqlalchemy import URL, Dialect, Executable, Row, Table, event, exc, func, make_url, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from jobs.columns import now
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 _CONNECTIONS = 3
 _WAIT_SECONDS = 30
+_IDLE_SECONDS = 0.5
 _PASSING_SQLSTATES = ("08", "25", "40", "53", "55", "57", "58")
 
 
@@ -152,9 +155,9 @@ class Database:
             # A frozen process must not keep its row locks for longer than its leases.
             "server_settings": {"idle_in_transaction_session_timeout": f"{max(self.lease.seconds, 5)}s"},
         }
-        return create_async_engine(
-            "postgresql+asyncpg://", connect_args=arguments, pool_pre_ping=True, **options
-        )
+        engine = create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
+        event.listen(engine.sync_engine, "checkout", partial(_ping_if_idle, engine.dialect))
+        return engine
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -213,6 +216,16 @@ def database_url(settings: JobSettings) -> URL:
     # asyncpg would send these options of other clients to the server, which refuses them.
     foreign = ("ssl", "channel_binding", "connect_timeout", "pgbouncer", "schema")
     return url.difference_update_query(foreign).set(drivername="postgresql")
+
+
+def _ping_if_idle(dialect: Dialect, connection: Any, record: Any, _proxy: object) -> None:
+    """`pool_pre_ping` would do it every time, which doubles the trips that a busy process makes."""
+    last_used, record.info["used"] = record.info.get("used"), time.monotonic()
+    if last_used and time.monotonic() - last_used > _IDLE_SECONDS:
+        try:
+            dialect.do_ping(connection)
+        except dialect.loaded_dbapi.Error as error:
+            raise exc.InvalidatePoolError from error
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

@@ -7,12 +7,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection
 from datetime import timedelta
+from functools import cache
 from typing import Any, NoReturn
 
 import structlog
-from sqlalchemy import ColumnElement, Row, Select, Table, case, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Row, Select, Table, bindparam, case, func, or_, select, tuple_
 
-from jobs.columns import now
+from jobs.columns import NOW, now
 from jobs.database import Database
 from jobs.errors import LeaseLost, StoreDown
 from jobs.loops import cancel, clean_up, forever, patiently
@@ -51,6 +52,7 @@ class Lanes:
         self._patience = patience
         self._tasks: dict[tuple[int, int], asyncio.Task[None]] = {}
         self._renewed = time.monotonic()
+        self._heads = cache(self._build_heads)
 
     async def serve(self, grace: float = 0) -> NoReturn:
         """Once cancelled, it gives the rows in hand `grace` seconds to finish."""
@@ -80,16 +82,17 @@ class Lanes:
                 self._table.update().where(self._mine()).values(lease_until=now() + self._db.lease)
             )
             self._renewed = time.monotonic()
-        if await self._db.rows(self._heads().limit(1)):
+        if await self._db.rows(self._heads(self._db.steady)):
             for row in await self._claim():
                 self._tasks[row.id, row.fence] = asyncio.create_task(self._attend(row))
 
-    def _heads(self) -> Select[Any]:
+    def _build_heads(self, steady: bool) -> Select[Any]:
         """The first row of each lane that nobody is working on."""
         columns = self._table.c
         lane = [columns.platform, columns.chat, columns.thread, columns.urgent]
-        leased = columns.lease_until > now() if self._db.steady else columns.owner.is_not(None)
-        busy = or_(leased, columns.id.in_([id for id, _ in self._tasks]))
+        leased = columns.lease_until > NOW if steady else columns.owner.is_not(None)
+        in_hand = bindparam("in_hand", callable_=lambda: [id for id, _ in self._tasks], expanding=True)
+        busy = or_(leased, columns.id.in_(in_hand))
         ranked = (
             select(
                 columns.id,
@@ -102,14 +105,14 @@ class Lanes:
             .where(columns.platform.in_(self._platforms))
             .subquery()
         )
-        free = select(ranked.c.id).where(ranked.c.place == 1, ranked.c.busy == 0, ranked.c.due_at <= now())
-        return free.order_by(ranked.c.id)
+        free = select(ranked.c.id).where(ranked.c.place == 1, ranked.c.busy == 0, ranked.c.due_at <= NOW)
+        return free.order_by(ranked.c.id).limit(_AT_ONCE)
 
     async def _claim(self) -> list[Row[Any]]:
         columns = self._table.c
         async with self._db.transaction():
             await self._db.lock(self._table.name)
-            claim = self._table.update().where(columns.id.in_(self._heads().limit(_AT_ONCE)))
+            claim = self._table.update().where(columns.id.in_(self._heads(self._db.steady)))
             claim = claim.values(
                 owner=self._db.owner,
                 lease_until=now() + self._db.lease,

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 _QUEUE_SEEN = 1000
 _PROGRESS_SECONDS = 1.0
+_UPDATES_A_SECOND = 6  # The platforms can show little more.
 
 
 class Worker:
@@ -157,7 +158,8 @@ class Worker:
                 with suppress(LeaseLost, NoSuchJob):
                     await attempt.save_progress()
             # The busier the worker, the rarer the updates, so that they never crowd out the work itself.
-            await asyncio.sleep(min(max(_PROGRESS_SECONDS, (time.monotonic() - began) * 4), 10))
+            rest = max(_PROGRESS_SECONDS, len(unsaved) / _UPDATES_A_SECOND, (time.monotonic() - began) * 4)
+            await asyncio.sleep(min(rest, 15))
 
     async def _do_chores(self) -> None:
         await chores.wake_due(self._store, self._runner)
