@@ -18,6 +18,8 @@ from research_core.reading.works import work_id_on
 _DIGITS = re.compile(r"\d(?:(?:\r\n)?[-−]?\d)+")
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\xad\u200b\ufeff\uffff]")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
+_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3]")
+_RIGHT_TO_LEFT_SHARE = 0.2
 _FILE_NAME = re.compile(r"(?i)untitled|^microsoft \w+ - |\.(?:docx?|pdf|dvi|tex|indd|pptx?|qxd)$")
 
 
@@ -35,8 +37,15 @@ def read_pdf(content: bytes) -> Parsed:
     work_id = work_id_on(pages[0]) if pages else None
     pages = [reflow(page) for page in _without_margins(_unhyphenated(pages))]
     blank = sum(not page for page in pages)
-    if not any(map(str.isalpha, "".join(pages))) or blank > 0.9 * len(pages):
+    letters = sum(sum(map(str.isalpha, page)) for page in pages)
+    if not letters or blank > 0.9 * len(pages):
         raise Unreadable("The PDF is scanned images with no text; run it through OCR first.")
+    # PDFium turns some such words round and not others, which can even lose a negation.
+    if sum(len(_RIGHT_TO_LEFT.findall(page)) for page in pages) > _RIGHT_TO_LEFT_SHARE * letters:
+        raise Unreadable(
+            "The PDF is in a right-to-left script, whose letters cannot be read from a PDF in their true "
+            "order; send it as a Word file, a web page or text."
+        )
     first_line = next(page for page in pages if page).partition("\n")[0]
     if not title or _FILE_NAME.search(title):
         title = first_line if 8 < len(first_line) < 150 else ""

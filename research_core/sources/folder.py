@@ -14,7 +14,7 @@ from research_core.reading.reader import Reader
 from research_core.sources.base import Document, Hit, Query, Source
 from research_core.sources.folder_index import FolderIndex
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 """Raise it when parsers or terms change, and every folder is read again."""
 BATCH_FILES = 100
 BATCH_BYTES = 8 << 20
@@ -92,6 +92,10 @@ class Folder(Source):
                     f"The folder {self._root.name} holds more than the limit of {MAX_FILES:,} documents."
                 )
         return sorted(files)
+
+
+def holds_documents(path: Path) -> bool:
+    return not path.is_dir() or any(_walk(str(path), ""))
 
 
 def _walk(folder: str, prefix: str) -> Iterator[File]:

@@ -20,9 +20,9 @@ def page(body: str, head: str = "<title>A page</title>") -> str:
     return f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"
 
 
-def pdf(*streams: str, trailer: str = "") -> bytes:
+def pdf(*streams: str, trailer: str = "", encoding: str = "") -> bytes:
     """One page for each stream of text operators. PDFium rebuilds the missing cross-reference table."""
-    font = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    font = f"<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica{encoding}>>>>>>"
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(streams)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(streams)}/Kids[{kids}]>>"]
     for n, stream in enumerate(streams):

@@ -32,6 +32,16 @@ def test_pdf_exponents_and_table_rows_survive():
     assert text.split("\n") == ["Up to 2^30 of 1024 bytes.", *rows]
 
 
+ARABIC = "/Encoding<</Differences[88/uni0644/uni0627]>>"  # In place of X and Y.
+
+
+def test_a_right_to_left_pdf_is_refused_but_not_one_such_word():
+    with pytest.raises(Unreadable, match="right-to-left"):
+        read(pdf(lines("XY YX XY 2023 Acme"), encoding=ARABIC), "a.pdf")
+    text = read(pdf(lines("The word XY is a negation."), encoding=ARABIC), "a.pdf")["text"]
+    assert "is a negation" in text
+
+
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>/ID[<00><00>]"
 
 

@@ -72,7 +72,7 @@ class Web:
         self.unlisted = {"/robots.txt", "/search"}
         self.requests: list[Request] = []
         self.connections = 0
-        self.host = host
+        self.scheme, self.host = "http", host
         self._server = _Server((host, 0), _Handler)
         self._server.web = self
         self.port = self._server.server_address[1]
@@ -85,8 +85,14 @@ class Web:
         self._server.shutdown()
         self._server.server_close()
 
+    def secure(self, context):
+        """Serves HTTPS with this `ssl.SSLContext`. Call it before entering."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.scheme = "https"
+        return self
+
     def url(self, path: str = "") -> str:
-        return f"http://{self.host}:{self.port}{path}"
+        return f"{self.scheme}://{self.host}:{self.port}{path}"
 
     @property
     def env(self) -> dict[str, str]:
