@@ -14,6 +14,7 @@ from jobs.store import Store, open_store
 from research_core.brief import MAX_QUESTION_CHARS, Brief, Format
 from research_core.errors import FootnoteError
 from research_core.report.model import Report
+from research_core.sources.folder import holds_documents
 from research_core.toolkit import Toolkit, open_toolkit
 
 REQUESTER = "cli"
@@ -33,6 +34,10 @@ def ask(args: Namespace) -> Coroutine[None, None, int]:
         docs=[_existing(path) for path in args.docs],
         limits={"tokens": args.max_tokens, "usd": args.max_usd},
     )
+    if brief.format != "md":
+        from research_core.report.design import load_design
+
+        load_design("")
     if args.out:
         make_folder(args.out)
     return _ask(brief, args.out)
@@ -103,6 +108,9 @@ async def _print(report: Report, format: Format) -> None:
 
 def _existing(path: Path) -> str:
     try:
-        return str(path.expanduser().resolve(strict=True))
+        found = path.expanduser().resolve(strict=True)
     except OSError as error:
         raise FootnoteError(f"--docs {path} cannot be read: {error.strerror}.") from None
+    if not holds_documents(found):
+        raise FootnoteError(f"--docs {path} holds no documents, such as PDF, Office, HTML or text files.")
+    return str(found)

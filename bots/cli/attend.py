@@ -48,6 +48,7 @@ async def attend(
 ) -> Report:
     """The job's report, or an error that says why there is none. Cancelling leaves the job resumable."""
     patience = AttendSettings.load().footnote_wait_seconds
+    await store.describe_redis()  # A worker would wait for it in silence.
     worker = Worker(store, toolkit, runner=job.runner, attended=True)
     changes = store.jobs.follow(job.id)
     async with background(worker.run()):

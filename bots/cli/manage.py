@@ -12,7 +12,7 @@ from rich.text import Text
 
 from bots.cli.output import inert, read_line, tell, write_files
 from bots.console import display
-from bots.conversation.words import clip, dollars
+from bots.conversation.words import clip
 from jobs.job import SERVICE, Job
 from jobs.store import open_store
 from research_core.errors import FootnoteError
@@ -83,7 +83,7 @@ async def show(args: Namespace) -> int:
         use = _table("Stage", "Model or source", "Calls", "Tokens in", "Tokens out", "Cost")
         for line in display.dearest_first(job.usage):
             counts = (f"{n:,}" for n in (line.calls + line.tool_calls, line.tokens_in, line.tokens_out))
-            use.add_row(line.stage, _text(line.model), *counts, dollars(line.usd))
+            use.add_row(line.stage, _text(line.model), *counts, display.line_cost(line, job.usage))
         print()
         _print(use)
     return 0

@@ -53,11 +53,12 @@ class ProgressDisplay:
         self._began = time.monotonic()
         self._said = ""
         self._spinner = Spinner("dots", style="cyan")
+
+    def __enter__(self) -> Self:
+        # New each time: one that is restarted first erases as many lines as it last drew.
         self._live = Live(
             console=Console(stderr=True), get_renderable=self._picture, transient=True, redirect_stdout=False
         )
-
-    def __enter__(self) -> Self:
         if self._live.console.is_interactive:
             self._live.start()
         return self

@@ -21,6 +21,11 @@ def cost(usage: Usage) -> str:
     return dollars(usage.usd) if usage.priced else f"{usage.tokens:,} tokens"
 
 
+def line_cost(line: Spend, usage: Usage) -> str:
+    """An unknown price is not shown as nothing to pay."""
+    return dollars(line.usd) if line.usd or usage.priced else "–"
+
+
 def dearest_first(usage: Usage) -> list[Spend]:
     return sorted(usage.lines, key=lambda line: (-line.usd, -line.tokens_in - line.tokens_out, line.stage))
 

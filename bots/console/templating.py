@@ -34,6 +34,7 @@ templates.filters.update(
     language=display.language,
     dearest_first=display.dearest_first,
     cost=display.cost,
+    line_cost=display.line_cost,
     state_name=display.state_name,
     brief_facts=display.brief_facts,
     duration=display.duration,

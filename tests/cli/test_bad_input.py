@@ -67,6 +67,23 @@ def test_bad_settings(footnote, setenv, settings, cause):
     assert cause in result.reason and "hunter2" not in result.err and result.status == 1
 
 
+def test_ask_does_not_wait_for_a_missing_redis(footnote, setenv, web):
+    setenv({"REDIS_URL": f"redis://127.0.0.1:{free_port()}"})
+    assert "check REDIS_URL" in footnote("ask", "Why?").reason
+
+
+def test_a_faulty_design_is_refused_before_any_research(footnote, setenv, web):
+    setenv({"FOOTNOTE_DESIGN": "nowhere.toml"})
+    assert "nowhere.toml" in footnote("ask", "Who may write?", "--format", "pdf").reason
+    assert not web.requests
+
+
+def test_a_folder_with_no_documents(footnote):
+    Path("photos").mkdir()
+    Path("photos/a.png").touch()
+    assert "photos holds no documents" in footnote("ask", "Why?", "--docs", "photos").reason
+
+
 def test_a_port_in_use(footnote, setenv):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         setenv({"PORT": (port := taken.getsockname()[1])})
