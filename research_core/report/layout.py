@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from urllib.parse import urlsplit
 
 from research_core.catalogue import base_language
@@ -70,15 +71,15 @@ class Composer:
     def excerpts(self, citations: Iterable[m.Citation], n: int) -> tuple[e.Excerpt, ...]:
         found = (
             e.Excerpt(
-                text=one_line(quote),
+                text="\n".join(map(paragraphs, pieces)),
                 tone=citation.label,
                 label=self.word(f"label_{citation.label}"),
                 page=f"{self.word('page')} {citation.page}" if citation.page else "",
-                link=passage_link(self.sources[n].link, quote, citation.page),
+                link=passage_link(self.sources[n].link, pieces[-1], citation.page),
             )
             for citation in citations
             if citation.n == n and n in self.sources
-            for quote in citation.quotes
+            for pieces in _passages(citation.quotes)
         )
         distinct = dict.fromkeys(found)
         return tuple(one for one in distinct if not any(_is_within(one, other) for other in distinct))
@@ -104,7 +105,7 @@ class Composer:
             "fetched": reference.fetched,
         }
         details = [
-            site.removeprefix("www."),
+            site.removeprefix("www.") or _kept_in(reference),
             self.word("private") if reference.private else "",
             self.word(f"grade_{reference.grade}"),
             *(f"{self.word(key)} {day.isoformat()}" for key, day in dates.items() if day),
@@ -204,6 +205,19 @@ class Composer:
         return grid
 
 
+def _passages(quotes: list[str]) -> Iterator[list[str]]:
+    """A table's header is quoted apart from its rows, but read with them."""
+    for in_table, run in groupby(quotes, key=lambda quote: quote.startswith("|")):
+        pieces = list(run)
+        yield from [pieces] if in_table else ([piece] for piece in pieces)
+
+
+def _kept_in(reference: m.Reference) -> str:
+    """The file or MCP tool behind a private source, which has no link to say so."""
+    place = one_line(re.sub(r"^mcp:(.*)/\w+$", r"\1", reference.url))
+    return place if reference.private and place != one_line(reference.title) else ""
+
+
 def _grid(header: list[str], rows: list[list[e.Cell]]) -> e.Grid:
     count = max(len(header), *map(len, rows))
     header = [*map(one_line, header), *[""] * (count - len(header))]
@@ -216,7 +230,7 @@ def _grid(header: list[str], rows: list[list[e.Cell]]) -> e.Grid:
 def _need(texts: list[str]) -> float:
     """A column gets room for its longest word, and more the more it holds."""
     longest_word = max((len(word) for text in texts for word in text.split()), default=0)
-    return 3 + max(min(longest_word, 16), 2.2 * math.sqrt(max(map(columns, texts))))
+    return 3 + max(min(longest_word, 32), 2.2 * math.sqrt(max(map(columns, texts))))
 
 
 def _is_within(part: e.Excerpt, whole: e.Excerpt) -> bool:

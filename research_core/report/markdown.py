@@ -9,11 +9,11 @@ from research_core.report.model import Report, Sentence
 from research_core.report.text import columns, one_line, shorten
 
 _MARKUP = re.compile(
-    r"""[\\`*\[\]~|] | <(?![ ]) | &(?=\#?\w+;) | (?<![^\W_])_ | _(?![^\W_])
-    | ^> | ^[-+](?=[- ]|$) | ^=(?==*$) | (?<![^ ])\#(?=\#*$) | ^\#(?=\#*[ ])""",
+    r"""[\\`*\[\]~|] | <(?![ ]) | &(?=\#?\w+;) | (?<![^\W_])_ | _(?![^\W_]) | (?<![^ ])\#(?=\#*$)""",
     re.VERBOSE,
 )
-_LIST_NUMBER = re.compile(r"^(\d{1,9})(?=[.)](?: |$))")
+# Where a backslash goes so that a line opens no quote, list, rule or heading.
+_BLOCK_START = re.compile(r"^(?=>|[-+](?:[- ]|$)|=+$|#+ )|^\d{1,9}(?=[.)](?: |$))")
 # Readers and chat apps link these even when they are escaped, but never inside a code span.
 _LINKABLE = re.compile(
     r"""( (?: (?<![a-z0-9+])[a-z][a-z0-9+]{0,30}:// | ://(?=\w) | (?<![a-z0-9])www\. )
@@ -136,7 +136,7 @@ def _element(element: e.Element, linked: bool = False) -> str:
         case e.Grid():
             key = _list([f"{_bold(name)}: {escape(text)}" for name, text in element.hypotheses])
             grid = table(element.header, [[cell.line for cell in row] for row in element.rows])
-            legend = ", ".join(inline(cell.line) for cell in element.legend)
+            legend = escape(", ".join(e.plain(cell.line) for cell in element.legend))
             return "\n\n".join(filter(None, [key, grid, legend]))
         case e.Events():
             return _list([f"{_bold(when)} — {inline(line)}" for when, line in element.events])
@@ -192,7 +192,8 @@ def _inline(line: e.Line, linked: bool = False, in_table: bool = False) -> str:
             written.append(" " if previous == "cite" and not text.startswith(" ") else "")
             written.append(_code(text, in_table) if style == "code" else _escape(text))
         previous = style
-    return "".join(written).strip()
+    whole = "".join(written).strip()
+    return whole if in_table else _BLOCK_START.sub(r"\g<0>\\", whole, count=1)
 
 
 def _shield(run: e.Run) -> e.Line:
@@ -204,8 +205,7 @@ def _shield(run: e.Run) -> e.Line:
 
 
 def _escape(text: str) -> str:
-    body = text.lstrip(" ")
-    return text[: len(text) - len(body)] + _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", body))
+    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def _code(text: str, in_table: bool) -> str:

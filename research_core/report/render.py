@@ -12,6 +12,7 @@ from research_core.report.check import Unfit, missing
 from research_core.report.design import Design, load_design
 from research_core.report.layout import Composer
 from research_core.report.model import Report
+from research_core.report.text import shorten
 
 log = structlog.get_logger()
 
@@ -47,5 +48,6 @@ def render(report: Report, format: Format, style: str = "") -> Rendered:
 
 
 def _stem(title: str, version: int) -> str:
-    stem = "-".join(re.findall(r"[^\W_]+", title.lower()))[:_NAME_CHARS].rstrip("-") or "report"
+    words = " ".join(re.findall(r"[^\W_]+", title.lower()))
+    stem = shorten(words, _NAME_CHARS).rstrip("… ").replace(" ", "-") or "report"
     return f"{stem}-v{version}" if version > 1 else stem

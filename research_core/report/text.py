@@ -9,6 +9,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _SPACES = re.compile(r"[^\S\u00a0\u202f]+")
+_NOT_ON_THE_PAGE = re.compile(r"\\?\||\n|```|\[struck out: |\w{0,40}\^\S+")
 _FRAGMENT_WORDS = 5
 _FRAGMENT_CHARS = 120
 
@@ -73,9 +74,9 @@ def passage_link(link: str, passage: str, page: int | None) -> str:
     base = link.partition("#")[0]
     if page:
         return f"{base}#page={page}"
-    # Stored text marks cells, lists and emphasis in ways the page does not, and a match cannot span cells.
-    longest = max(re.split(r"[|\n]", passage), key=len)
-    words = re.sub(r"^(?:[-#>]+|\d+\.) |[*`]", "", one_line(longest)).split()
+    # A match cannot span cells or the marks that only the stored text has, and it covers whole words.
+    longest = max(_NOT_ON_THE_PAGE.split(passage), key=len)
+    words = re.sub(r"^(?:[-#>]+|\d+\.) ", "", one_line(longest)).split()
     if not words:
         return link
     ends = [" ".join(words)]

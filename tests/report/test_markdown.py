@@ -3,7 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_core.report import model as m
+from research_core.report.layout import Composer
 from research_core.report.markdown import chat_summary, describe_source, escape, to_markdown
+from research_core.report.render import render
 from research_core.report.text import one_line, passage_link, shorten, web_link
 from tests.report.files import markdown_page, squeezed
 from tests.report.samples import ENGLISH, in_words, sample
@@ -103,7 +105,7 @@ def test_other_addresses_are_not_links(url):
 @pytest.mark.parametrize(
     ("passage", "fragment"),
     [
-        ("A well-known, **bold** R&D claim", "A%20well%2Dknown%2C%20bold%20R%26D%20claim"),
+        ("- A well-known, R&D count(*)", "A%20well%2Dknown%2C%20R%26D%20count%28%2A%29"),
         ("a b c d e f g h i j k", "a%20b%20c%20d%20e,g%20h%20i%20j%20k"),
         ("电，" + "车" * 2000, "%E7%94%B5"),
         ("| 12 | the longest cell | x |", "the%20longest%20cell"),
@@ -115,3 +117,40 @@ def test_passage_links(passage, fragment):
 
 def test_shortening_never_cuts_a_figure():
     assert shorten("It cost 1,250,000 euros", 13) == "It cost…"
+
+
+def test_the_signs_of_a_matrix_read_well_as_plain_text():
+    text = to_markdown(sample())
+    assert "| + |" in text and ", + Compatible" in text and "\\+" not in text
+
+
+def test_a_quoted_row_is_shown_with_its_header_and_linked_by_its_own_words():
+    report = sample()
+    quotes = ["| Name of the plan | Price |", "| Team plan | 12 |"]
+    citation = m.Citation(n=1, claim="c1", label="single-source", quotes=quotes)
+    (excerpt,) = Composer(report).excerpts([citation], 1)
+    assert excerpt.text.splitlines() == quotes and excerpt.link.endswith("text=Team%20plan")
+
+
+@pytest.mark.parametrize(
+    ("url", "place"), [("ops/run book.md", "ops/run book.md"), ("mcp:handbook/find/0a1b", "handbook/find")]
+)
+def test_a_private_source_says_where_it_is_kept(url, place):
+    report = sample()
+    report.references[2].url = url
+    assert f"— {place} · private" in to_markdown(report)
+
+
+def test_a_long_name_gets_a_wide_column():
+    report = sample()
+    cells = [m.Sentence(text=text) for text in ("`autovacuum_vacuum_scale_factor`", "`vacuum_cost_limit`")]
+    report.sections = [m.Section(heading="Settings", blocks=[m.Table(header=["A", "B"], rows=[cells])])]
+    (grid,) = next(part.elements for part in Composer(report).layout().parts if part.role == "section")
+    assert grid.widths[0] > 1.5 * grid.widths[1]
+
+
+def test_a_file_name_ends_with_a_whole_word():
+    report = sample()
+    report.title = "SQLite corruption: inherited connections narrowly lead NFS"
+    assert render(report, "md").name.startswith("sqlite-corruption-inherited-connections-narrowly")
+    assert "-l" not in render(report, "md").name

@@ -33,7 +33,10 @@
   if run.style == "cite" {
     sym.wj + h(0.6pt) + sym.wj
     box(linked(run.link, sans(7.5pt, fill: c.accent, baseline: -1.6pt, dir: ltr, run.text)))
-  } else if run.style == "code" { raw(run.text) }
+  } else if run.style == "code" {
+    // A short flag such as -wal is not broken at its hyphen.
+    if run.text.len() < 12 { box(raw(run.text)) } else { raw(run.text) }
+  }
   else if run.style == "caution" { sans(8pt, fill: c.caution, run.text) }
   else { run.text }
 }
