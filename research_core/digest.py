@@ -77,7 +77,7 @@ def _from_new_sources(job: Job, sections: list[Section]) -> list[Sentence]:
 
 def _best(holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[Claim]:
     """The best passages of each of the best sources, so that none crowds out the others."""
-    names = [name for name, _ in holdings.index.rank(query, holdings.current())]
+    names = [name for name, _ in holdings.index.rank(query, holdings.current(), depth=3)]
     wanted = max(1, round(tokens / TOKENS_PER_PASSAGE))
     each = math.ceil(wanted / max(1, len(names)))
     passages: list[Passage] = []

@@ -146,7 +146,7 @@ class Job:
                 angles=[angle.title for angles in rounds for angle in angles if not angle.confidential],
                 pages_fetched=len(self.ledger.sources),
                 pages_read=len(self.ledger.appraisals),
-                claims=len(self.ledger.claims),
+                claims=sum(bool(claim.round) for claim in self.ledger.claims.values()),
                 usage=self.budget.usage,
                 limits=self.budget.limits,
             )

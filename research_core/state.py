@@ -103,6 +103,8 @@ class State(BaseModel):
     corrections: list[str] = []
     said: list[str] = []
     """The requester's own words among the corrections."""
+    answered_from: list[str] = []
+    """The claims that short answers cited."""
     paid: dict[str, bool] = {}
     rounds: list[list[Angle]] = []
     """Those that have begun."""

@@ -63,12 +63,14 @@ class PassageIndex:
                 self._chunks.append((page, chunk))
                 self._chunk_search.add(terms)
 
-    def rank(self, query: str, within: Collection[str] | None = None) -> list[tuple[str, float]]:
-        """The sources that match, best first."""
-        best: dict[str, float] = {}
+    def rank(
+        self, query: str, within: Collection[str] | None = None, depth: int = 1
+    ) -> list[tuple[str, float]]:
+        """The sources that match, best first, each scored by its `depth` best chunks."""
+        scores: defaultdict[str, list[float]] = defaultdict(list)
         for score, page, _ in self._search(terms_of(query), within)[0]:
-            best.setdefault(page.source, score)
-        return list(best.items())
+            scores[page.source].append(score)
+        return sorted(((name, sum(each[:depth])) for name, each in scores.items()), key=lambda pair: -pair[1])
 
     def touches(self, query: str, within: Collection[str]) -> bool:
         """Whether `rank` would find anything."""

@@ -100,6 +100,7 @@ async def _answer(
     await check(job, draft, part)
     if not any(sentence.citations for sentence in draft.sentences()):
         return None
+    job.state.answered_from += [each.claim for sentence in draft.sentences() for each in sentence.citations]
     report = assemble(job, draft)
     return report.model_copy(update={"kind": "answer", "method": report.method if draft.removed else []})
 

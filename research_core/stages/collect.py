@@ -66,6 +66,10 @@ async def require_sources(job: Job, finder: Finder) -> None:
         raise failure
     if cut_short:
         raise NothingFound(job.say("nothing_in_time"))
+    if declined := [name for name, allowed in state.paid.items() if not allowed]:
+        state.paid = {}  # so that `retry` asks again
+        await job.commit()
+        raise NothingFound(f"{job.say('paid_unused', name=declined[0])} {job.say('nothing_in_time')}")
     unusable = [entry for entry in job.ledger.dropped.values() if entry.kind == "source"]
     if unusable:
         raise NothingFound(job.say("nothing_usable", count=len(unusable), reason=unusable[0].reason))

@@ -40,12 +40,12 @@ class Outline(BaseModel):
 
 
 def reportable(job: Job) -> list[Claim]:
-    """Passages that were only cited in passing are left out, unless they conflict with a claim."""
+    """Bare passages are left out, unless they conflict with a claim or an answer cited them."""
     ledger, cutoff = job.ledger, job.state.cutoff
     return [
         claim
         for claim in ledger.citable()
-        if claim.round or claim.rivals
+        if claim.round or claim.rivals or claim.id in job.state.answered_from
         if not (cutoff and (ledger.sources[claim.evidence[0].source].document.published or cutoff) > cutoff)
     ]
 

@@ -1,14 +1,16 @@
 """Choosing what an angle reads: which sources, and which of their sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, zip_longest
 
 from research_core.holdings import Holdings
 from research_core.job import Job
-from research_core.passages import Span, split_sentences
+from research_core.passages import Span, split_sentences, terms_of
 from research_core.state import Angle
 from research_core.tokens import count_tokens
 
+CHUNKS_PER_READING = 6
 Candidates = Mapping[str, list[str]]
 """By query: source ids, in the search engine's order if one gave them."""
 
@@ -41,11 +43,17 @@ def _in_order(
 
 
 def _ranked(holdings: Holdings, query: str, names: list[str], *, searched: bool) -> list[str]:
-    """By reciprocal rank: how well the text fits, and where the search engine put it."""
-    scores = {name: 1 / (2 + place) for place, name in enumerate(names)} if searched else {}
-    for place, (name, _) in enumerate(holdings.index.rank(query, names)):
-        scores[name] = scores.get(name, 0) + 1 / (2 + place)
-    return sorted(scores, key=lambda name: -scores[name])
+    """By reciprocal rank: how much of the page is on the subject, its title, and the search engine's order."""
+    wanted, sources = set(terms_of(query)), holdings.job.ledger.sources
+    titles = {name: set(terms_of(sources[name].document.title)) for name in names}
+    fit = {
+        name: len(title & wanted) / len(title | wanted) for name, title in titles.items() if title & wanted
+    }
+    by_text = [name for name, _ in holdings.index.rank(query, names, CHUNKS_PER_READING)]
+    scores: Counter[str] = Counter()
+    for order in (by_text, sorted(fit, key=lambda name: -fit[name]), names if searched else []):
+        scores.update({name: 1 / (2 + place) for place, name in enumerate(order)})
+    return [name for name, _ in scores.most_common()]
 
 
 def _unread(job: Job, holdings: Holdings, angle: Angle, name: str, query: str, tokens: int) -> list[Span]:

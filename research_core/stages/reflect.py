@@ -1,6 +1,5 @@
 """Reflecting between rounds: what is missing, what conflicts, and whether to go on."""
 
-import re
 from contextlib import suppress
 from datetime import date
 
@@ -11,6 +10,7 @@ from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job, Steered, dropped
 from research_core.ledger import Claim
+from research_core.passages import terms_of
 from research_core.prompting import prompt
 from research_core.sources.base import Link
 from research_core.stages.plan import Searches, source_guides, to_angle
@@ -155,7 +155,7 @@ def _links(job: Job, claims: list[Claim]) -> dict[str, Link]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[\u4e00-\u9fff]{2}|[^\W\u4e00-\u9fff]{4,}", text.casefold()))
+    return set(terms_of(text))
 
 
 def _page(job: Job, pointer: str, links: dict[str, Link]) -> Page | None:

@@ -47,7 +47,7 @@ async def test_a_failing_sentence_is_removed_and_recorded(lab, sentence, reason)
 
     ((what, why),) = (await dropped(lab)).items()
     assert what.startswith(sentence[:22]) and reason in why
-    assert what not in text_of(report) and "0 were rewritten and 1 removed" in " ".join(report.method)
+    assert what not in text_of(report) and "0 rewritten, 1 removed" in " ".join(report.method)
 
 
 async def test_a_failing_sentence_is_rewritten_once_and_checked_again(lab):

@@ -187,7 +187,7 @@ async def test_material_past_the_cutoff_is_kept_out(lab):
     report = await lab.run(cutoff=date(2026, 1, 1))
 
     assert "$480" not in text_of(report) and LASTS in text_of(report)
-    assert any("state no date" in notice for notice in report.notices)
+    assert any("No date is stated" in notice for notice in report.notices)
 
 
 async def test_a_figure_from_a_table_comes_from_a_stored_script(lab):
@@ -259,7 +259,7 @@ async def test_with_no_sources_it_reasons_and_says_so(lab, monkeypatch):
 
 async def test_walls_emptiness_and_outage_are_three_outcomes_and_none_is_final(lab):
     lab.web.pages = {"/kestrel": WALL}
-    with pytest.raises(NothingFound, match="None of the 1 pages"):
+    with pytest.raises(NothingFound, match="No page or file"):
         await lab.run()
     lab.workspace, lab.web.pages = MemoryWorkspace(), {}
     with pytest.raises(NothingFound, match="found nothing"):
@@ -287,7 +287,7 @@ async def test_a_language_outside_the_catalogue_is_translated(lab):
     lab.script(translate=translate)
     markdown = to_markdown(await lab.run(language="de"))
 
-    assert "## DE Key findings" in markdown and "DE Read 2 of the 2 sources" in markdown
+    assert "## DE Key findings" in markdown and "DE Sources: 2 fetched" in markdown
     assert all(line(request, "Length").endswith("Language: de.") for request in lab.requests("write"))
 
 
@@ -312,3 +312,12 @@ def test_with_no_model_a_list_of_things_asked_about_gives_a_topic_each():
         "Rain": ["Oslo rain", "Bergen rain"],
     }
     assert topics_of("Is 1,200 a lot, really?") == {"Is 1,200 a lot, really?": ["Is 1,200 a lot, really?"]}
+
+
+async def test_a_job_whose_only_source_was_declined_says_so(lab, monkeypatch):
+    monkeypatch.setenv("FOOTNOTE_SEARCH", "none")
+    lab.extra_sources = [Shelf(LASTS, paid=True)]
+    lab.script(plan=reflecting(angles=[angle("Kestrel", lookups=[{"source": "shelf", "query": "Kestrel"}])]))
+
+    with pytest.raises(NothingFound, match="shelf was not approved"):
+        await lab.run()
