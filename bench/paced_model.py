@@ -21,7 +21,7 @@ TOKENS = {
     "revise": 105,
     "reflect": 280,
     "answer": 54,
-    "interview": 17,
+    "interview": 28,
 }
 
 
