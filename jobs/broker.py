@@ -1,5 +1,6 @@
 """Redis, real or in-process. It holds nothing that the database cannot give again."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -109,13 +110,34 @@ class SharedPacer(Pacer):
     def __init__(self, redis: ArqRedis) -> None:
         super().__init__()
         self._script = redis.register_script(_BOOK)
+        self._redis = redis
+        self._asked: set[str] = set()
+        self._next_look: asyncio.Task[dict[str, float]] | None = None
+        self._looking = asyncio.Lock()
 
     async def back_off(self, service: str, seconds: float) -> None:
         await super().back_off(service, seconds)
         await self._book_shared(service, seconds, 0)
 
     async def _book(self, service: str, interval: float) -> float:
-        return max(await super()._book(service, interval), await self._book_shared(service, 0, interval))
+        own = await super()._book(service, interval)
+        return max(own, await (self._book_shared(service, 0, interval) if interval else self._peek(service)))
+
+    async def _peek(self, service: str) -> float:
+        """Every page and model call asks, so those that ask together share one trip and one connection."""
+        self._asked.add(service)
+        self._next_look = self._next_look or asyncio.create_task(self._look())
+        return (await asyncio.shield(self._next_look)).get(service, 0.0)
+
+    async def _look(self) -> dict[str, float]:
+        async with self._looking, self._redis.pipeline(transaction=False) as trip:
+            services, self._asked, self._next_look = self._asked, set(), None
+            for service in services:
+                trip.pttl(PACE_KEY.format(service=service))
+            try:
+                return {each: ms / 1000 for each, ms in zip(services, await trip.execute(), strict=True)}
+            except RedisError:
+                return {}
 
     async def _book_shared(self, service: str, delay: float, interval: float) -> float:
         try:

@@ -1,11 +1,14 @@
 """The process's one connection to the model server, and all that it has learnt about it."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+from research_core.errors import Outage
 from research_core.model import prices
+from research_core.model.breaker import Breaker
 from research_core.model.discovery import discover
 from research_core.model.failures import Failure
 from research_core.model.gate import Gate
@@ -30,6 +33,7 @@ class ModelServer:
             settings.footnote_model_concurrency or _DEFAULT_CONCURRENCY, settings.footnote_model_timeout
         )
         self.pacer = pacer
+        self._breaker = Breaker()
         self._profiles: dict[str | None, Profile] = {}
         self._discovering = asyncio.Lock()
         self._self_hosted = False
@@ -111,6 +115,8 @@ class ModelServer:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         async with self.gate.slot():
+            self._breaker.check()
+            began = time.monotonic()
             await self.pacer.turn(SERVICE)
             try:
                 yield
@@ -118,7 +124,10 @@ class ModelServer:
                 failure.crowded = failure.status in (429, 503) and self.gate.crowded
                 if failure.crowded or (failure.status is None and failure.paid):
                     self.gate.narrow()
+                if isinstance(error := failure.explain(self.settings, ""), Outage):
+                    self._breaker.failed(error, began)
                 raise
+            self._breaker.answered()
 
     async def send(self, body: dict[str, Any], room: int, on_text: Callable[[str], None] | None) -> Reply:
         wire = await asyncio.shield(self._wire)

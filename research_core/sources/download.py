@@ -3,8 +3,8 @@
 import asyncio
 import time
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, aclosing, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, aclosing, contextmanager, suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -24,6 +24,8 @@ AT_ONCE = 96
 # Only a few downloads may grow large at the same time, which caps the memory of them all.
 LARGE_BYTES = 2 * 2**20
 LARGE_AT_ONCE = 3
+UNREAD_BYTES = 64 * 2**20
+"""While more than this waits for the parser, downloads wait too."""
 LONGEST_WAIT = 10.0
 _STEP = 2**18
 
@@ -56,9 +58,24 @@ class Downloader:
         self._hosts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._slots = asyncio.Semaphore(AT_ONCE)
         self._large_slots = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._unread = 0
+        self._room = asyncio.Event()
+        self._room.set()
 
     async def aclose(self) -> None:
         await self._transport.aclose()
+
+    @contextmanager
+    def unread(self, content: bytes) -> Iterator[None]:
+        self._unread += len(content)
+        if self._unread > UNREAD_BYTES:
+            self._room.clear()
+        try:
+            yield
+        finally:
+            self._unread -= len(content)
+            if self._unread <= UNREAD_BYTES:
+                self._room.set()
 
     async def get(
         self,
@@ -79,6 +96,7 @@ class Downloader:
             async with self._hosts.setdefault(url.host, asyncio.Semaphore(PER_HOST)):
                 await self._take_turn(url.host, interval)
                 async with self._slots:
+                    await self._room.wait()
                     began = time.monotonic()
                     response, content = await self._exchange(request, seconds_left, cut_at)
                     seconds_left -= time.monotonic() - began
@@ -138,6 +156,7 @@ class Downloader:
             async for piece in _decoded(response):
                 if size <= LARGE_BYTES < size + len(piece):
                     await held.enter_async_context(self._large_slots)
+                    await self._room.wait()
                 pieces.append(piece)
                 size += len(piece)
                 if cut_at and size >= cut_at:

@@ -122,7 +122,8 @@ class Fetcher:
         return document.model_copy(update={"archived": taken})
 
     async def _read(self, content: bytes, url: httpx.URL, content_type: str) -> Document:
-        document = await self._reader.read(content, url=str(url), content_type=content_type)
+        with self._downloader.unread(content):
+            document = await self._reader.read(content, url=str(url), content_type=content_type)
         # A page is cited where it was found, whatever address it claims for itself.
         return document.model_copy(update={"url": str(url)})
 

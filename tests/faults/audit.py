@@ -73,7 +73,7 @@ def misconduct(site):
     for event in site.events:
         if "exception" in event:
             problems.append(f"{event['event']}: {event['exception'][-1500:]}")
-        if event["event"].startswith("job ") and "job" not in event:
+        if event["logger"] in ("jobs.attempt", "jobs.outcomes", "jobs.leases") and "job" not in event:
             problems.append(f"no job id in {event}")
     for platform in site.platforms:
         refused = [

@@ -64,7 +64,7 @@ class Process:
         last = {
             event["job"]: event["event"]
             for event in self.events
-            if event["pid"] == self.pid and event["event"].startswith("job ")
+            if event["pid"] == self.pid and event["event"].startswith("job ") and "job" in event
         }
         return {job for job, event in last.items() if event == "job started"}
 

@@ -207,8 +207,6 @@ class Provider(ModelStandin):
         if self.trouble:
             return await self.trouble()
         topic, answer = topic_in(request.user), self.interviewer(request)
-        if meddle := self.meddlers.get(topic):
-            answer = await meddle(request, answer)
         read, written = tokens(text), tokens(answer if isinstance(answer, str) else to_json(answer).decode())
         written = min(written, request.max_tokens)
         call = Call(
@@ -216,6 +214,8 @@ class Provider(ModelStandin):
         )
         self.calls.append(call)
         try:
+            if meddle := self.meddlers.get(topic):
+                answer = await meddle(request, answer)
             await asyncio.sleep(pace.call + read / pace.tokens_read + written / pace.tokens_written)
         finally:
             call.ended = time.time()

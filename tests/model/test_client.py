@@ -7,6 +7,7 @@ from aiohttp import web
 from research_core.brief import Limits
 from research_core.budget import Budget, load_usage
 from research_core.errors import BadAnswer, FootnoteError, Outage, Refused
+from research_core.model import breaker
 from research_core.model.client import ATTEMPTS, Model
 from research_core.model.server import ModelServer
 from research_core.model.settings import ModelSettings
@@ -286,3 +287,18 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(FootnoteError, match=name):
         ModelSettings.load()
+
+
+async def test_calls_queued_for_a_server_that_is_down_give_up_untried(connect, monkeypatch):
+    async def down(_):
+        await asyncio.sleep(0.05)
+        return error(500)
+
+    monkeypatch.setattr(breaker, "_DOWN_AFTER_SECONDS", 0.3)
+    model, standin = await connect(down, settings={"footnote_model_concurrency": 1})
+    ends = await asyncio.gather(*(ask(model, f"Call {n}.") for n in range(40)), return_exceptions=True)
+    assert all(isinstance(end, Outage) and "500" in str(end) for end in ends)
+    assert len(standin.requests) < 40 and model.budget.usage.tokens == 0
+    monkeypatch.setattr(breaker, "_OPEN_SECONDS", 0)
+    standin.respond = lambda _: GOOD
+    assert (await ask(model)).facts

@@ -113,6 +113,25 @@ async def test_bombs_and_floods_stay_under_a_memory_cap(fetcher, web, monkeypatc
     assert peak < 28 * 2**20
 
 
+async def test_downloads_wait_for_a_parser_that_is_behind(fetcher, reader, web, monkeypatch):
+    monkeypatch.setattr(download, "UNREAD_BYTES", 1)
+    web.pages |= {f"/{n}": PAGE for n in range(20)}
+    read, entered, caught_up = reader.read, asyncio.Event(), asyncio.Event()
+
+    async def slowly(*args, **options):
+        entered.set()
+        await caught_up.wait()
+        return await read(*args, **options)
+
+    monkeypatch.setattr(reader, "read", slowly)
+    fetches = asyncio.gather(*(fetcher.fetch(web.url(path)) for path in web.pages))
+    await entered.wait()
+    await asyncio.sleep(0.3)
+    assert len(web.paths) < 10
+    caught_up.set()
+    assert len(await fetches) == 20
+
+
 async def test_a_host_gets_few_connections_and_one_request_for_robots(fetcher, web):
     running, peak, lock = 0, 0, threading.Lock()
 
