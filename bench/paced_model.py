@@ -1,4 +1,4 @@
-"""A scripted model that answers at the lengths a capable model used. The figures are in docs/performance.md."""
+"""A scripted model that answers at the lengths a capable model used; see docs/performance.md."""
 
 import json
 import random
@@ -41,7 +41,7 @@ class Topic:
 
 
 def prose(characters: int) -> str:
-    return " ".join(islice(cycle("what the sources say on this part".split()), characters))[
+    return " ".join(islice(cycle(["what", "the", "sources", "say", "on", "this", "part"]), characters))[
         :characters
     ].rpartition(" ")[0]
 
@@ -87,6 +87,11 @@ class PacedModel(Researcher):
             "playbooks": ["comparison"],
             "language": "en",
         }
+
+    def choose(self, request):
+        results = len(re.findall(r"(?m)^\d+\. ", request.user))
+        most = int(re.search(r"Choose (\d)", request.user)[1])
+        return {"read": random.Random(request.user).sample(range(1, results + 1), most)}
 
     def read(self, request):
         self.readings += 1

@@ -19,7 +19,7 @@ from research_core.state import Lookup, Page
 from research_core.together import together
 from research_core.toolkit import Toolkit
 
-STRAGGLER_SECONDS = 1.5
+STRAGGLER_SECONDS, CHOSEN_PAGE_SECONDS = 1.5, 8
 
 
 class Finder:
@@ -73,7 +73,7 @@ class Finder:
         key = unit_key("search", lookup.source, lookup.query, self.job.state.refreshes)
         try:
             pointers: list[dict[str, str]] = json.loads(
-                await self._once(key, lambda: self._search(key, lookup))
+                await self.once(key, lambda: self._search(key, lookup))
             )
         except (Outage, Refused) as error:
             self.failures[lookup.source] = error
@@ -83,6 +83,11 @@ class Finder:
             self.job.state.edition.capped = True
             return []
         return pointers
+
+    async def fetch_soon(self, page: Page) -> list[str]:
+        """Its source id; nothing if it is unusable, or too slow to wait for."""
+        done, _ = await asyncio.wait([self._page(page)], timeout=CHOSEN_PAGE_SECONDS)
+        return [task.result() for task in done if task.result()]
 
     async def take(self, material: Material) -> str:
         """The source id of something that the user supplied. Raises `Unreadable`."""
@@ -125,12 +130,14 @@ class Finder:
 
     def _page(self, page: Page) -> asyncio.Task[str]:
         key = self._page_key(page, self.job.state.refreshes)
-        return self._once(key, lambda: self._fetch(key, page))
+        return self.once(key, lambda: self._fetch(key, page))
 
     def _page_key(self, page: Page, refreshes: int) -> str:
         return unit_key("page", canonical(page.url), page.as_of, refreshes)
 
-    def _once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
+    def once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
+        """One task for each unit, shared by all who want it."""
+
         async def result() -> str:
             return self.job.units[key] if key in self.job.units else await work()
 

@@ -1,5 +1,6 @@
 """One round of collection. Each angle flows from search to claims without waiting for the others."""
 
+import asyncio
 import json
 
 from research_core.errors import NeedsLogin, NothingFound, OverBudget, Unreadable
@@ -8,11 +9,12 @@ from research_core.job import Job, dropped, number_of, unit_key
 from research_core.notes import notes
 from research_core.passages import Span
 from research_core.requester import Question
+from research_core.stages.choose import chosen
 from research_core.stages.extract import extract, reading_room
-from research_core.stages.pick import Candidates, pick
+from research_core.stages.pick import Candidates, Chosen, pick
 from research_core.stages.steer import approve_paid
 from research_core.state import Angle
-from research_core.together import together
+from research_core.together import alongside, together
 
 # Reading stops this far short of the writing reserve, so that its claims can still be verified.
 KEPT_FOR_VERIFYING = 0.25
@@ -107,25 +109,28 @@ async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
         if await read(job, finder, angle, dict.fromkeys(queries, finder.holdings.current())):
             return
         angle = angle.model_copy(update={"held_first": False})
-    found = await finder.gather(angle.lookups, angle.pages)
+    watching = job.state.edition.kind == "refreshed"  # a watch reads only what is new or changed
+    choosing = asyncio.ensure_future(chosen(job, finder, angle.title, [] if watching else angle.lookups))
+    async with alongside([choosing]):
+        found = await finder.gather(angle.lookups, angle.pages)
     candidates = {query or angle.title: names for query, names in found.items()}
     supplied = job.supplied
     for query, names in candidates.items():
-        if job.state.edition.kind == "refreshed":  # a watch reads only what is new or changed
+        if watching:
             candidates[query] = [name for name in names if number_of(name) > job.state.edition.known_sources]
         else:
             names += [name for name, _ in finder.holdings.index.rank(query, supplied) if name not in names]
-    await read(job, finder, angle, candidates)
+    await read(job, finder, angle, candidates, choosing.result())
 
 
-async def read(job: Job, finder: Finder, angle: Angle, candidates: Candidates) -> int:
+async def read(job: Job, finder: Finder, angle: Angle, candidates: Candidates, first: Chosen = ()) -> int:
     """Read the best passages of the best candidates, and count the claims that they gave."""
     if job.model is None:
         return 0
     key = unit_key("picks", angle.model_dump_json(), job.state.refreshes)
     if key not in job.units:
         room = await reading_room(job)
-        if not (picks := pick(job, finder.holdings, angle, candidates, room)):
+        if not (picks := pick(job, finder.holdings, angle, candidates, first, room)):
             return 0
         await job.finish({key: json.dumps(picks)})
 

@@ -1,7 +1,7 @@
 """Choosing what an angle reads: which sources, and which of their sentences."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from research_core.holdings import Holdings
@@ -13,14 +13,16 @@ from research_core.tokens import count_tokens
 CHUNKS_PER_READING = 6
 Candidates = Mapping[str, list[str]]
 """By query: source ids, in the search engine's order if one gave them."""
+Chosen = Sequence[tuple[str, str]]
+"""Source ids that the model chose, each with its query."""
 
 
 def pick(
-    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates, tokens: int
+    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates, first: Chosen, tokens: int
 ) -> dict[str, list[Span]]:
     """Unread sentences by source, which then count as read."""
     picks: dict[str, list[Span]] = {}
-    for name, query in _in_order(job, holdings, angle, candidates):
+    for name, query in _in_order(job, holdings, angle, candidates, first):
         if len(picks) == job.preset.sources_per_angle:
             break
         if name not in picks and (spans := _unread(job, holdings, angle, name, query, tokens)):
@@ -30,20 +32,20 @@ def pick(
 
 
 def _in_order(
-    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates
+    job: Job, holdings: Holdings, angle: Angle, candidates: Candidates, first: Chosen
 ) -> Iterator[tuple[str, str]]:
-    """The team's own sources first. Then queries take turns, so no side of a comparison goes unread."""
+    """The team's own sources, then the model's choice. After those, the queries take turns."""
     ranked = [
         [(name, query) for name in _ranked(holdings, query, names, searched=not angle.held_first)]
         for query, names in candidates.items()
     ]
-    turns = [each for each in chain(*zip_longest(*ranked)) if each]
-    own = [each for each in turns if job.ledger.sources[each[0]].document.private]
+    turns = [each for each in chain(first, *zip_longest(*ranked)) if each]
+    own = list({each[0]: each for each in turns if job.ledger.sources[each[0]].document.private}.values())
     return chain(own[: (job.preset.sources_per_angle + 1) // 2], turns)
 
 
 def _ranked(holdings: Holdings, query: str, names: list[str], *, searched: bool) -> list[str]:
-    """By reciprocal rank: how much of the page is on the subject, its title, and the search engine's order."""
+    """By reciprocal rank: how much of the page is on the subject, its title, and the search order."""
     wanted, sources = set(terms_of(query)), holdings.job.ledger.sources
     titles = {name: set(terms_of(sources[name].document.title)) for name in names}
     fit = {

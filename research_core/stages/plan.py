@@ -1,17 +1,18 @@
 """Planning: choose playbooks, scout if need be, and write the first angles."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from research_core import views
 from research_core.errors import BadAnswer, FootnoteError, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job
 from research_core.prompting import prompt
+from research_core.stages.choose import start_choosing
 from research_core.stages.steer import Decision, decide
 from research_core.stages.watch import angles_again
 from research_core.state import Angle, Lookup
@@ -21,7 +22,7 @@ from research_core.writing.markup import plain
 from research_core.writing.uncited import harmless
 
 MOST_QUERIES = 3
-_QUERY_LIST = re.compile(r'"queries"\s*:\s*(\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*\])')
+_ANGLE_END = re.compile(r"\]\s*\}")
 
 
 class Searches(BaseModel):
@@ -145,13 +146,20 @@ async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
 
 def search_as_written(job: Job, finder: Finder) -> Callable[[str], None]:
     started: set[str] = set()
+    closed = 0
 
     def on_text(text: str) -> None:
-        for queries in _QUERY_LIST.findall(text)[: job.preset.angles[1]]:
-            if queries not in started:
-                started.add(queries)
-                with suppress(ValueError):
-                    finder.start_early(finder.general_lookups(json.loads(queries)[:MOST_QUERIES]))
+        nonlocal closed
+        if closed == (closed := len(_ANGLE_END.findall(text))):
+            return
+        with suppress(ValueError, TypeError, AttributeError):
+            written = from_json(text, allow_partial=True).get("angles", [])
+            for each in written[: min(closed, job.preset.angles[1])]:
+                angle = to_angle(Searches.model_validate(each), finder)
+                if angle.title not in started and all(finder.may_use(one.source) for one in angle.lookups):
+                    started.add(angle.title)
+                    finder.start_early(angle.lookups)
+                    start_choosing(job, finder, angle.title, angle.lookups)
 
     return on_text
 

@@ -1,4 +1,5 @@
 import asyncio
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from research_core.errors import FootnoteError, NothingFound, Outage, Refused
 from research_core.report.markdown import to_markdown
 from research_core.topics import topics_of
 from research_core.workspace import MemoryWorkspace
-from tests.research.conftest import LASTS, PAGES, UNQUOTED, Shelf, text_of
+from tests.research.conftest import FILLER, LASTS, PAGES, UNQUOTED, Shelf, text_of
 from tests.standins.model import error, example
 from tests.standins.researcher import Researcher, line, name_of, statements_in
 from tests.standins.web import Page, Web, article, as_json
@@ -321,3 +322,15 @@ async def test_a_job_whose_only_source_was_declined_says_so(lab, monkeypatch):
 
     with pytest.raises(NothingFound, match="shelf was not approved"):
         await lab.run()
+
+
+async def test_the_model_can_choose_a_result_that_ranks_low(lab):
+    for n in range(7):
+        text = f"How long does Kestrel battery {n} last and what does it cost, asks reader {n}."
+        lab.web.pages[f"/{n}"] = article(f"Kestrel battery cost {n}", *[text] * 4)
+    lab.web.pages["/deep"] = article("Field test", "One Kestrel ran for 9 hours in snow.", *FILLER, *FILLER)
+    lab.script(choose=lambda request: {"read": [999, int(re.search(r"(\d+)\. Field test", request.user)[1])]})
+    await lab.run()
+
+    assert len(lab.requests("choose")) == 1 and len(lab.requests("read")) == 4
+    assert any("9 hours in snow" in request.user for request in lab.requests("read"))
