@@ -91,8 +91,10 @@ class Lanes:
         columns = self._table.c
         lane = [columns.platform, columns.chat, columns.thread, columns.urgent]
         leased = columns.lease_until > NOW if steady else columns.owner.is_not(None)
-        in_hand = bindparam("in_hand", callable_=lambda: [id for id, _ in self._tasks], expanding=True)
-        busy = or_(leased, columns.id.in_(in_hand))
+        in_hand = columns.id.in_(
+            bindparam("in_hand", callable_=lambda: [id for id, _ in self._tasks], expanding=True)
+        )
+        busy = or_(leased, in_hand)
         ranked = (
             select(
                 columns.id,
