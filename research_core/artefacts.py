@@ -20,8 +20,7 @@ def analysis(job: Job) -> str:
     """What the playbooks' own analysis found, by step; the reviews are left out."""
     found = {
         step.name: result
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
+        for playbook, step in job.steps
         if step.role == "main" and not step.reviews and (result := result_of(job, playbook, step.name))
     }
     return as_yaml(found) if found else ""
@@ -31,10 +30,7 @@ def reopen(job: Job) -> None:
     """There is more to collect, so whatever was built on the claims must be done again."""
     course = job.state.course
     standing = {
-        step_key(playbook, step.name)
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
-        if step.when == "before_collection"
+        step_key(playbook, step.name) for playbook, step in job.steps if step.when == "before_collection"
     }
     course.artefacts = {key: result for key, result in course.artefacts.items() if key in standing}
     course.collected, course.words = False, None

@@ -1,4 +1,4 @@
-"""The by-code check of a cited sentence, the same for a running job and for an exported workspace."""
+"""What stands behind a cited sentence, in a running job's ledger or in an exported workspace."""
 
 import re
 from bisect import bisect_right
@@ -33,7 +33,7 @@ class Record(Protocol):
     def page(self, id: str) -> Page | None: ...
 
 
-class _LedgerRecord(NamedTuple):
+class LedgerRecord(NamedTuple):
     ledger: Ledger
 
     def claim(self, id: str) -> Backing | None:
@@ -46,13 +46,9 @@ class _LedgerRecord(NamedTuple):
         return Page(source.document.title, source.document.published, source.document.text)
 
 
-def sentence_faults(sentence: Sentence, ledger: Ledger) -> list[str]:
-    return faults(sentence, _LedgerRecord(ledger))
-
-
 def evidence_texts(evidence: Sequence[Evidence], ledger: Ledger) -> list[str]:
     """Where a figure may come from: the quotes, the headings above them, and each source's title and date."""
-    return texts_of(evidence, _LedgerRecord(ledger))
+    return texts_of(evidence, LedgerRecord(ledger))
 
 
 def faults(sentence: Sentence, record: Record, numbered: Mapping[int, str] | None = None) -> list[str]:
@@ -91,8 +87,9 @@ def _resolve(
 
 def is_verbatim(evidence: Evidence, record: Record) -> bool:
     page = record.page(evidence.source)
-    in_range = page is not None and 0 <= evidence.start < evidence.end <= len(page.text)
-    return page is not None and in_range and page.text[evidence.start : evidence.end] == evidence.quote
+    if page is None or not 0 <= evidence.start < evidence.end <= len(page.text):
+        return False
+    return page.text[evidence.start : evidence.end] == evidence.quote
 
 
 def texts_of(evidence: Sequence[Evidence], record: Record) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import get_args
 
 import yaml
 
@@ -19,7 +20,6 @@ from research_core.workspace import Workspace
 
 _ALWAYS = {"brief.md": "Brief", "research-state.md": "Research state", "verification.md": "Verification"}
 _RESERVED = re.compile(r"report\..*|ledger\.json|dropped\.md|sources|raw", re.IGNORECASE)
-_CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 
 
 async def export_files(workspace: Workspace, format: Format = "md") -> dict[str, bytes]:
@@ -32,9 +32,8 @@ async def export_files(workspace: Workspace, format: Format = "md") -> dict[str,
 
 def _main_report(reports: Sequence[Report]) -> Report | None:
     """The newest, leaving out answers to follow-up questions. A quick answer is its job's first report."""
-    return next(
-        (report for report in reversed(reports) if report.kind != "answer"), next(iter(reports), None)
-    )
+    first = reports[0] if reports else None
+    return next((report for report in reversed(reports) if report.kind != "answer"), first)
 
 
 def _files(ledger: Ledger, report: Report | None, usage: Usage, format: Format) -> dict[str, bytes]:
@@ -46,8 +45,7 @@ def _files(ledger: Ledger, report: Report | None, usage: Usage, format: Format) 
             claims_of[source_id].append(claim)
     for source in exported.sources:
         texts[source.raw] = ledger.sources[source.id].document.text
-        appraisal = ledger.appraisals.get(source.id)
-        texts[source.note] = _source_note(source, claims_of[source.id], appraisal.note if appraisal else "")
+        texts[source.note] = _source_note(source, claims_of[source.id], ledger.note_on(source.id))
     for note in sorted(ledger.notes.values(), key=lambda note: note.id not in _ALWAYS):
         texts[_note_name(note.id, texts)] = note.text
     for name, title in _ALWAYS.items():
@@ -93,7 +91,7 @@ def _source_note(source: ExportedSource, claims: list[ExportedClaim], appraisal:
         "origin": source.origin,
         "link": source.url,
         **source.model_dump(include={"author", "published", "fetched", "grade", "archived"}),
-        "confidence": next((level for level in _CONFIDENCES if level in confidences), None),
+        "confidence": next((level for level in get_args(Confidence) if level in confidences), None),
     }
     front_matter = yaml.dump(facts, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False)
     blocks = [f"---\n{front_matter}---", f"# {escape(source.title or source.id)}", escape(appraisal)]

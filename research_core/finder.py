@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Callable, Coroutine, Sequence
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +71,7 @@ class Finder:
             return []
         key = unit_key("search", lookup.source, lookup.query, self.job.state.refreshes)
         try:
-            pointers: list[dict[str, str]] = json.loads(
-                await self.once(key, lambda: self._search(key, lookup))
-            )
+            saved = await self.once(key, lambda: self._search(key, lookup))
         except (Outage, Refused) as error:
             self.failures[lookup.source] = error
             self.job.state.edition.failed[lookup.source] = str(error)
@@ -82,6 +79,7 @@ class Finder:
         except OverBudget:
             self.job.state.edition.capped = True
             return []
+        pointers: list[dict[str, str]] = json.loads(saved)
         return pointers
 
     async def fetch_soon(self, page: Page) -> list[str]:
@@ -97,9 +95,8 @@ class Finder:
     async def _read(self, material: Material) -> Document:
         if material.url:
             document = await self.toolkit.fetcher.fetch(material.url)
-            return document.model_copy(
-                update={"private": not await self.toolkit.fetcher.is_public(document.url)}
-            )
+            public = await self.toolkit.fetcher.is_public(document.url)
+            return document.model_copy(update={"private": not public})
         if material.file:
             content = await self.job.ledger.workspace.file(material.file)
             document = await self.toolkit.reader.read(content, url=material.name or "attachment")
@@ -146,18 +143,17 @@ class Finder:
         return self._tasks[key]
 
     async def _search(self, key: str, lookup: Lookup) -> str:
-        source, cutoff = self.sources[lookup.source], self._past_cutoff
+        source, too_late = self.sources[lookup.source], self.job.state.too_late
         async with self.job.budget.tool_call("search", source.name, source.fee_usd):
-            hits = await source.search(Query(lookup.query, before=cutoff))
+            hits = await source.search(Query(lookup.query, before=self.job.state.past_cutoff))
         pointers = []
         for hit in hits:
-            if not self._too_late(hit.published) and not (
-                hit.document and self._too_late(hit.document.published)
-            ):
-                held = await self._store_found(hit.document, source) if hit.document else ""
-                pointers.append(
-                    {"url": hit.url, "title": hit.title, "snippet": hit.snippet[:200], "source": held}
-                )
+            if too_late(hit.published) or (hit.document and too_late(hit.document.published)):
+                continue
+            held = await self._store_found(hit.document, source) if hit.document else ""
+            pointers.append(
+                {"url": hit.url, "title": hit.title, "snippet": hit.snippet[:200], "source": held}
+            )
         unread = source.unreadable.items() if isinstance(source, Folder) else ()
         result = json.dumps(pointers)
         await self.job.finish({key: result}, *(dropped("source", name, cause) for name, cause in unread))
@@ -170,8 +166,9 @@ class Finder:
     async def _fetch(self, key: str, page: Page) -> str:
         try:
             async with self.job.budget.tool_call("fetch", "fetch", 0):
-                document = await self.toolkit.fetcher.fetch(page.url, before=page.as_of or self._past_cutoff)
-            if self._too_late(document.published):
+                before = page.as_of or self.job.state.past_cutoff
+                document = await self.toolkit.fetcher.fetch(page.url, before=before)
+            if self.job.state.too_late(document.published):
                 raise Unreadable(f"It was published on {document.published}, after the cutoff.")
         except OverBudget:
             self.job.state.edition.capped = True
@@ -183,11 +180,3 @@ class Finder:
             await self.job.finish({}, dropped("source", page.url, str(error)))
             return ""
         return await self.holdings.store(document, key)
-
-    @property
-    def _past_cutoff(self) -> date | None:
-        cutoff = self.job.state.cutoff
-        return cutoff if cutoff and cutoff < self.job.state.edition.today else None
-
-    def _too_late(self, published: date | None) -> bool:
-        return bool(published and self.job.state.cutoff and published > self.job.state.cutoff)

@@ -29,10 +29,10 @@ class Holdings:
             await asyncio.to_thread(self.index.add, source.id, source.document.title, source.document.text)
             self._uncompared.append(source.document)
             self._by_address[source.document.url, source.document.archived] = source
-        for reading in (
-            json.loads(text) for key, text in self.job.units.items() if key.startswith("unit/read/")
-        ):
-            self.read[reading["source"]].update(Span(*span) for span in reading["spans"])
+        for key, text in self.job.units.items():
+            if key.startswith("unit/read/"):
+                reading = json.loads(text)
+                self.read[reading["source"]].update(Span(*span) for span in reading["spans"])
 
     @contextmanager
     def reading(self, name: str, spans: list[Span]) -> Iterator[None]:
@@ -65,11 +65,10 @@ class Holdings:
         return source.id
 
     def current(self) -> list[str]:
-        cutoff = self.job.state.cutoff
         return [
             source.id
             for source in self.job.ledger.sources.values()
-            if not source.replaced_by and not (cutoff and (source.document.published or cutoff) > cutoff)
+            if not source.replaced_by and not self.job.state.too_late(source.document.published)
         ]
 
     def best(self, query: str, tokens: int, within: Collection[str] | None = None) -> list[Passage]:
@@ -88,9 +87,8 @@ class Holdings:
         for passage in passages:
             evidence = self.evidence(passage)
             text = evidence[-1].quote
-            claim = next(
-                (old for old in ledger.citable() if old.text == text and old.own_evidence == evidence), None
-            ) or Claim(
+            same = (old for old in ledger.citable() if old.text == text and old.own_evidence == evidence)
+            claim = next(same, None) or Claim(
                 id=f"c{next_number(ledger.claims)}",
                 text=text,
                 importance="tangential",

@@ -15,7 +15,7 @@ from research_core.catalogue import guess_language, say
 from research_core.errors import FootnoteError
 from research_core.ledger import Dropped, Entry, Ledger, Moment
 from research_core.model.client import Model, Role
-from research_core.playbook import Playbook
+from research_core.playbook import Playbook, Step
 from research_core.presets import PRESETS, WRITING_TOKENS, WRITING_TOKENS_PER_WORD, Preset
 from research_core.prompting import Prompt
 from research_core.requester import Progress, Requester, Stage
@@ -81,6 +81,10 @@ class Job:
     @property
     def chosen_playbooks(self) -> list[Playbook]:
         return [self.playbooks[name] for name in self.state.playbooks if name in self.playbooks]
+
+    @property
+    def steps(self) -> list[tuple[Playbook, Step]]:
+        return [(playbook, step) for playbook in self.chosen_playbooks for step in playbook.steps]
 
     def guidance(self, stage: str) -> str:
         return "\n\n".join(filter(None, (playbook.guidance(stage) for playbook in self.chosen_playbooks)))

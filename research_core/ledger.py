@@ -193,3 +193,9 @@ async def load_reports(workspace: Workspace) -> list[Report]:
     """Everything the job has delivered, oldest first, answers to follow-up questions included."""
     records = await workspace.load("report/")
     return [Report.model_validate_json(records[key]) for key in sorted(records)]
+
+
+async def last_written_report(workspace: Workspace) -> Report | None:
+    """The newest full report: not a digest, and not a short answer."""
+    reports = await load_reports(workspace)
+    return next((report for report in reversed(reports) if report.kind == "report"), None)

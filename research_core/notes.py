@@ -8,6 +8,7 @@ from research_core.job import Job
 from research_core.ledger import Note
 from research_core.report.markdown import escape
 from research_core.report.model import Report
+from research_core.state import Angle
 
 
 def notes(job: Job, report: Report | None = None) -> list[Note]:
@@ -28,18 +29,16 @@ def _brief(job: Job) -> str:
 
 def _plan(job: Job) -> str:
     sections = {
-        f"Round {n}: {angle.title}": [
-            *(
-                [f"Hypothesis: {angle.hypothesis}", f"Disproved by: {angle.disproof}"]
-                if angle.hypothesis
-                else []
-            ),
-            *(f"{lookup.source}: {lookup.query}" for lookup in angle.lookups),
-        ]
+        f"Round {n}: {angle.title}": _angle(angle)
         for n, angles in enumerate(job.state.rounds, 1)
         for angle in angles
     }
     return _document("Plan", {"Playbooks": job.state.playbooks} | sections)
+
+
+def _angle(angle: Angle) -> list[str]:
+    bet = [f"Hypothesis: {angle.hypothesis}", f"Disproved by: {angle.disproof}"] if angle.hypothesis else []
+    return bet + [f"{lookup.source}: {lookup.query}" for lookup in angle.lookups]
 
 
 def _research_state(job: Job) -> str:

@@ -116,6 +116,14 @@ class State(BaseModel):
     def angles(self) -> list[Angle]:
         return [angle for angles in self.rounds for angle in angles]
 
+    @property
+    def past_cutoff(self) -> date | None:
+        """The cutoff, if it is before today."""
+        return self.cutoff if self.cutoff and self.cutoff < self.edition.today else None
+
+    def too_late(self, published: date | None) -> bool:
+        return bool(published and self.cutoff and published > self.cutoff)
+
     def correct(self, text: str, said: str = "", rounds: int = 0) -> None:
         """`rounds` is how many already count against the limit."""
         self.corrections.append(text)

@@ -27,7 +27,6 @@ def topics_of(question: str) -> dict[str, list[str]]:
     topics = {}
     for clause in clauses:
         rest = " ".join(word for word in clause.split() if word not in names)
-        topics[clause[0].upper() + clause[1:]] = [f"{name} {rest}" for name in names] or [
-            f"{clauses[0]} {clause}"
-        ]
+        queries = [f"{name} {rest}" for name in names] or [f"{clauses[0]} {clause}"]
+        topics[clause[0].upper() + clause[1:]] = queries
     return topics

@@ -87,6 +87,11 @@ def claim_with_quotes(claim: Claim, ledger: Ledger) -> str:
     return f"{line}\n{quoted(claim.own_evidence, ledger)}" + (f"\n  On this source: {note}" if note else "")
 
 
+def quoted_claims(claims: Iterable[Claim], ledger: Ledger, tokens: int) -> list[str]:
+    """The claims that fit, in order, each with its quotes."""
+    return fitting((claim_with_quotes(claim, ledger) for claim in claims), str, tokens)
+
+
 def by_importance(claims: Iterable[Claim]) -> list[Claim]:
     """Within a level, angles take turns, so that cutting the list starves none of them."""
     turns: dict[tuple[str, str], int] = {}

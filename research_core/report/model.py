@@ -15,6 +15,7 @@ from research_core.usage import Usage
 Grade = Literal["primary", "secondary", "blog", "forum", "unreliable", "ungraded"]
 Label = Literal["unsupported", "contradicted", "corroborated", "single-source", "unverified"]
 Confidence = Literal["high", "medium", "low"]
+"""Surest first."""
 Expectation = Literal["expected", "compatible", "tension", "contradicts", "unknown", "not_applicable"]
 
 

@@ -7,14 +7,14 @@ from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.holdings import Holdings
 from research_core.job import Job
-from research_core.ledger import Claim, load_reports
-from research_core.passages import Passage, PassageIndex
+from research_core.ledger import Claim, last_written_report
+from research_core.passages import Passage
 from research_core.prompting import prompt
 from research_core.report.model import Report, Sentence
 from research_core.requester import Instruction
 from research_core.stages.check import check
 from research_core.stages.collect import require_sources, take_materials
-from research_core.stages.outline import reportable
+from research_core.stages.outline import claim_index
 from research_core.state import Angle
 from research_core.writing import markup
 from research_core.writing.assemble import assemble
@@ -47,12 +47,9 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
     if follow_up.materials:
         await take_materials(job, finder)
     ledger, question = job.ledger, follow_up.text
-    reports = await load_reports(ledger.workspace)
-    summary = next((report.summary for report in reversed(reports) if report.kind == "report"), [])
-    index = PassageIndex()
-    for claim in reportable(job):
-        index.add(claim.id, claim.angle, claim.text)
-    names = [name for name, _ in index.rank(question)[:15]]
+    last = await last_written_report(ledger.workspace)
+    summary = last.summary if last else []
+    names = [name for name, _ in claim_index(job).rank(question)[:15]]
     names += [citation.claim for sentence in summary for citation in sentence.citations]
     background = "\n".join([views.purpose(job), *map(markup.marked, summary)])
     if found := analysis(job):
@@ -83,9 +80,7 @@ async def _answer(
     await job.commit(*passages)
     await job.enter("writing")
     room = await job.room("main", ANSWER_TOKENS) * 2 // 3 - 700
-    shown = views.fitting(
-        (views.claim_with_quotes(claim, ledger) for claim in claims), str, min(CLAIM_TOKENS, room // 2)
-    )
+    shown = views.quoted_claims(claims, ledger, min(CLAIM_TOKENS, room // 2))
     shown = views.fitting(shown + [views.claim_with_quotes(claim, ledger) for claim in passages], str, room)
     today = job.state.edition.today
     request = prompt("answer", question=question, background=background, claims=shown, today=today)

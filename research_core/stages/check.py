@@ -138,9 +138,7 @@ async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
     request = prompt(
         "repair",
         purpose=views.purpose(job),
-        claims=views.fitting(
-            (views.claim_with_quotes(claim, ledger) for claim in claims.values()), str, room
-        ),
+        claims=views.quoted_claims(claims.values(), ledger, room),
         passage=views.clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
         failures=[(markup.marked(slot.sentence), slot.context, why) for slot, why in failures],
     )
@@ -151,8 +149,7 @@ async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
     texts = {rewrite.n: rewrite.text for rewrite in answer.sentences}
     for n, (slot, _) in enumerate(failures, 1):
         new = markup.sentence(texts.get(n, ""), ledger)
-        same = markup.marked(new) == markup.marked(
-            slot.sentence
-        )  # a second verdict on it would be a dice roll
+        # A second verdict on the same sentence would be a roll of the dice.
+        same = markup.marked(new) == markup.marked(slot.sentence)
         slot.sentence.text, slot.sentence.citations = "" if same else new.text, new.citations
     return [slot for slot, _ in failures if slot.sentence.text]

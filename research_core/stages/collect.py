@@ -25,9 +25,8 @@ async def collect_round(job: Job, finder: Finder) -> None:
     await job.enter("collecting")
     supplied = await take_materials(job, finder)
     angles = course.pending
-    if angles and (
-        not state.rounds or state.rounds[-1] != angles or len(state.rounds) <= state.edition.first_round
-    ):
+    begun = len(state.rounds) > state.edition.first_round and state.rounds[-1] == angles
+    if angles and not begun:
         state.rounds.append(angles)
         await job.commit(*notes(job))
     if not state.edition.wrap_up:
@@ -48,9 +47,8 @@ async def collect(job: Job, finder: Finder, angles: list[Angle]) -> None:
 async def require_sources(job: Job, finder: Finder) -> None:
     """With nothing to read, say whether search failed or found nothing; a later `retry` searches afresh."""
     state = job.state
-    lookups = (
-        {lookup.source for angle in state.rounds[-1] for lookup in angle.lookups} if state.rounds else set()
-    )
+    last_round = state.rounds[-1] if state.rounds else []
+    lookups = {lookup.source for angle in last_round for lookup in angle.lookups}
     all_failed = bool(lookups) and lookups <= finder.failures.keys() and state.course.rounds <= 1
     may_do_without = state.materials and state.edition.kind != "refreshed"
     if job.ledger.sources and (may_do_without or not all_failed):

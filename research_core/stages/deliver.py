@@ -1,6 +1,8 @@
 """Finishing: say how the report was made, and save it with the notes that go beside it."""
 
-from research_core.artefacts import result_of
+from collections.abc import Iterator
+
+from research_core.artefacts import result_of, step_key
 from research_core.job import Job
 from research_core.ledger import load_reports
 from research_core.notes import notes
@@ -18,7 +20,9 @@ async def deliver(job: Job, report: Report, answers: Instruction | None = None) 
         await job.heed()
         state.edition.delivered = True
         if report.kind != "reasoned" and not report.references:
-            _describe(job, report)
+            report.method = _method(job, report)
+            report.notices += _notices(job, report)
+            report.gaps += _gaps(job)
     return await save(job, report)
 
 
@@ -45,54 +49,57 @@ async def save(job: Job, report: Report) -> Report:
     return report
 
 
-def _describe(job: Job, report: Report) -> None:
-    state, ledger, edition = job.state, job.ledger, job.state.edition
-    sources = {each.url for each in (ledger.sources[name].document for name in ledger.sources)}
-    checked = [claim for claim in ledger.claims.values() if claim.round]
-    labels = [ledger.label(claim) for claim in checked]
-    if checked:
-        line = job.say(
+def _method(job: Job, report: Report) -> list[str]:
+    state, ledger = job.state, job.ledger
+    lines = list(report.method)
+    if labels := [ledger.label(claim) for claim in ledger.claims.values() if claim.round]:
+        counts = job.say(
             "method_claims",
             read=len(ledger.appraisals),
-            fetched=len(sources),
-            claims=len(checked),
+            fetched=len({source.document.url for source in ledger.sources.values()}),
+            claims=len(labels),
             corroborated=labels.count("corroborated"),
             unsupported=labels.count("unsupported"),
         )
-        report.method.insert(0, line)
+        lines.insert(0, counts)
     if state.playbooks and job.model:
-        report.method.append(job.say("method_playbooks", names=", ".join(state.playbooks)))
-    cited = {f"s{citation.n}" for sentence in report.sentences() for citation in sentence.citations}
-    undated = sum(
-        not (ledger.sources[n].document.published or ledger.sources[n].document.archived) for n in cited
-    )
-    if state.cutoff and state.cutoff < edition.today:
-        report.method.append(job.say("method_cutoff", cutoff=state.cutoff))
-        report.notices += [job.say("undated", count=undated)] * bool(undated)
+        lines.append(job.say("method_playbooks", names=", ".join(state.playbooks)))
+    if state.past_cutoff:
+        lines.append(job.say("method_cutoff", cutoff=state.past_cutoff))
+    return lines
+
+
+def _notices(job: Job, report: Report) -> Iterator[str]:
+    state, ledger, edition = job.state, job.ledger, job.state.edition
+    cited = {citation.n for sentence in report.sentences() for citation in sentence.citations}
+    documents = [ledger.sources[f"s{n}"].document for n in cited]
+    undated = sum(not (document.published or document.archived) for document in documents)
+    if state.past_cutoff and undated:
+        yield job.say("undated", count=undated)
     unusable = {entry.what: entry.reason for entry in ledger.dropped.values() if entry.kind == "source"}
     for name in (material.name or material.url or "" for material in state.materials):
         if name in unusable:
-            report.notices.append(job.say("material_unread", name=name, reason=unusable[name]))
-    report.notices += [
-        job.say("source_failed", name=name, reason=reason)
-        for name, reason in list(edition.failed.items())[:3]
-    ]
-    report.gaps += [job.say("paid_unused", name=name) for name, allowed in state.paid.items() if not allowed]
+            yield job.say("material_unread", name=name, reason=unusable[name])
+    for name, reason in list(edition.failed.items())[:3]:
+        yield job.say("source_failed", name=name, reason=reason)
     if report.kind == "report":
-        skipped = [
-            f"{playbook.name}/{step.name}"
-            for playbook in job.chosen_playbooks
-            for step in playbook.steps
-            if not result_of(job, playbook, step.name)
-        ]
-        report.notices += [job.say("steps_skipped", names=", ".join(skipped))] * bool(skipped)
-    if edition.reframed and report.kind == "report":
-        report.notices.append(job.say("reframed", question=edition.reframed))
+        steps = [(playbook, step.name) for playbook, step in job.steps]
+        if skipped := [step_key(*step) for step in steps if not result_of(job, *step)]:
+            yield job.say("steps_skipped", names=", ".join(skipped))
+        if edition.reframed:
+            yield job.say("reframed", question=edition.reframed)
     if edition.wrap_up:
-        report.notices.append(job.say("wrapped_up"))
+        yield job.say("wrapped_up")
     elif edition.capped:
-        read = {claim.angle for claim in checked}
+        yield job.say("at_cap")
+
+
+def _gaps(job: Job) -> list[str]:
+    state = job.state
+    gaps = [job.say("paid_unused", name=name) for name, allowed in state.paid.items() if not allowed]
+    if job.model and state.edition.capped and not state.edition.wrap_up:
+        read = {claim.angle for claim in job.ledger.claims.values() if claim.round}
         titles = [angle.title for angle in state.angles if angle.title not in read and not angle.private]
-        unread = [title for each in titles if (title := harmless(job, each))]
-        report.notices.append(job.say("at_cap"))
-        report.gaps += [job.say("left_undone", angles="; ".join(unread))] * bool(unread and job.model)
+        if unread := [title for each in titles if (title := harmless(job, each))]:
+            gaps.append(job.say("left_undone", angles="; ".join(unread)))
+    return gaps

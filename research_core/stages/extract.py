@@ -95,10 +95,9 @@ def _entries(
     central_left = min(MOST_CENTRAL_PER_SOURCE, MOST_CENTRAL_PER_ANGLE - of_angle)
     left = {False: MOST_CLAIMS, True: MOST_VERBATIM}
     known = {claim.text for claim in ledger.claims.values()}
-    reread = job.state.edition.kind == "refreshed"
-    old_quotes = (
-        {each.quote for claim in ledger.claims.values() for each in claim.own_evidence} if reread else set()
-    )
+    old_quotes: set[str] = set()
+    if job.state.edition.kind == "refreshed":
+        old_quotes = {each.quote for claim in ledger.claims.values() for each in claim.own_evidence}
     entries: list[Entry] = []
     for importance in ("central", "supporting", "tangential"):
         for fact in getattr(reading, importance):
@@ -108,23 +107,19 @@ def _entries(
                 continue
             evidence = _evidence(source, spans, sorted(set(fact.at))[:MOST_SENTENCES])
             verbatim = evidence[-1].quote.startswith(("|", "```"))
-            if (
-                not text
-                or text in known
-                or not left[verbatim]
-                or all(e.quote in old_quotes for e in evidence)
-            ):
+            repeated = text in known or all(each.quote in old_quotes for each in evidence)
+            if not text or repeated or not left[verbatim]:
                 continue
             if missing := missing_figures(text, evidence_texts(evidence, ledger)):
                 entries.append(dropped("claim", text, f"Its sentences do not hold {', '.join(missing)}."))
                 continue
             left[verbatim] -= 1
-            central_left -= importance == "central" and not verbatim
-            demoted = importance == "central" and not verbatim and central_left < 0
+            rationed = importance == "central" and not verbatim
+            central_left -= rationed
             claim = Claim(
                 id=f"c{next_number(ledger.claims)}",
                 text=text,
-                importance="supporting" if demoted else importance,
+                importance="supporting" if rationed and central_left < 0 else importance,
                 evidence=evidence,
                 angle=angle.title,
                 round=max(1, len(job.state.rounds)),

@@ -12,8 +12,7 @@ from research_core.writing.uncited import harmless
 def matrix_parts(job: Job) -> list[Part]:
     return [
         _part(job, AchMatrix.model_validate(found))
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
+        for playbook, step in job.steps
         if step.structure and (found := result_of(job, playbook, step.name))
     ]
 
@@ -23,8 +22,7 @@ def _part(job: Job, matrix: AchMatrix) -> Part:
     for row in matrix.rows:
         proposition = markup.cited(markup.plain(row.proposition), " ".join(row.claims), job.ledger)
         ratings = {cell.hypothesis: cell.rating for cell in row.cells}
-        rows.append(
-            MatrixRow(proposition=proposition, cells=[ratings[each.id] for each in matrix.hypotheses])
-        )
+        cells = [ratings[each.id] for each in matrix.hypotheses]
+        rows.append(MatrixRow(proposition=proposition, cells=cells))
     hypotheses = [harmless(job, each.statement) or "—" for each in matrix.hypotheses]
     return Part("body", job.say("matrix"), [], [Matrix(hypotheses=hypotheses, rows=rows)])

@@ -10,6 +10,7 @@ from research_core import views
 from research_core.artefacts import analysis
 from research_core.job import Job, number_of
 from research_core.ledger import Claim
+from research_core.passages import PassageIndex
 from research_core.prompting import prompt
 from research_core.report.model import Report
 from research_core.writing.draft import Form
@@ -41,13 +42,21 @@ class Outline(BaseModel):
 
 def reportable(job: Job) -> list[Claim]:
     """Bare passages are left out, unless they conflict with a claim or an answer cited them."""
-    ledger, cutoff = job.ledger, job.state.cutoff
+    ledger = job.ledger
     return [
         claim
         for claim in ledger.citable()
         if claim.round or claim.rivals or claim.id in job.state.answered_from
-        if not (cutoff and (ledger.sources[claim.evidence[0].source].document.published or cutoff) > cutoff)
+        if not job.state.too_late(ledger.sources[claim.evidence[0].source].document.published)
     ]
+
+
+def claim_index(job: Job) -> PassageIndex:
+    """The reportable claims, to be ranked against a question."""
+    index = PassageIndex()
+    for claim in reportable(job):
+        index.add(claim.id, claim.angle, claim.text)
+    return index
 
 
 def numbered(job: Job, numbers: list[int]) -> list[Claim]:
@@ -57,11 +66,9 @@ def numbered(job: Job, numbers: list[int]) -> list[Claim]:
 
 def opening_words(job: Job) -> int:
     """For the summary and the key findings."""
-    return (
-        min(400, job.words)
-        if job.brief.mode == "brief"
-        else max(min(130, job.words // 2), min(340, job.words // 5))
-    )
+    if job.brief.mode == "brief":
+        return min(400, job.words)
+    return max(min(130, job.words // 2), min(340, job.words // 5))
 
 
 def body_words(job: Job) -> int:

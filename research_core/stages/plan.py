@@ -22,6 +22,7 @@ from research_core.writing.markup import plain
 from research_core.writing.uncited import harmless
 
 MOST_QUERIES = 3
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-\w{2,8})*")
 _ANGLE_END = re.compile(r"\]\s*\}")
 
 
@@ -110,9 +111,7 @@ async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
         state.question = harmless(job, answer.question) or state.question
     if state.corrections or not state.criteria:
         state.criteria = [*filter(None, map(plain, answer.criteria[:8]))] or state.criteria
-    if (state.corrections or not job.brief.language) and re.fullmatch(
-        r"[a-z]{2,3}(-\w{2,8})*", answer.language
-    ):
+    if (state.corrections or not job.brief.language) and _LANGUAGE_TAG.fullmatch(answer.language):
         state.language = answer.language
     angles = [to_angle(searches, finder) for searches in answer.angles[: job.preset.angles[1]]]
     for angle, bet in zip(angles, answer.hypotheses, strict=False):
@@ -122,9 +121,7 @@ async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
 
 async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
     state = job.state
-    offered = (
-        [] if job.brief.playbooks else [p for p in job.playbooks.values() if p.name not in state.playbooks]
-    )
+    unchosen = [playbook for playbook in job.playbooks.values() if playbook.name not in state.playbooks]
     fruitful = {claim.angle for claim in job.ledger.claims.values()}
     request = prompt(
         "plan",
@@ -137,7 +134,7 @@ async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
         corrected=bool(state.corrections),
         sources=source_guides(finder),
         materials=len(state.materials),
-        playbooks=offered,
+        playbooks=[] if job.brief.playbooks else unchosen,
         guidance=job.guidance("plan"),
         scouted=scouted,
     )

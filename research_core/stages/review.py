@@ -48,10 +48,7 @@ async def review(job: Job, finder: Finder, draft: Draft) -> tuple[list[str], Aud
 async def _objections(job: Job, finder: Finder, draft: Draft, text: str) -> list[str]:
     await run_steps(job, finder, "after_writing", text)
     declared = [
-        result_of(job, playbook, step.name)
-        for playbook in job.chosen_playbooks
-        for step in playbook.steps
-        if step.reviews == "report"
+        result_of(job, playbook, step.name) for playbook, step in job.steps if step.reviews == "report"
     ]
     draft.reviewed = True
     if done := [result for result in declared if result]:

@@ -6,11 +6,10 @@ from research_core import views
 from research_core.errors import BadAnswer, OverBudget
 from research_core.job import Job
 from research_core.ledger import Claim
-from research_core.passages import PassageIndex
 from research_core.prompting import prompt
 from research_core.report.model import Bullets, Paragraph, Sentence
 from research_core.stages.check import Rewrite, check
-from research_core.stages.outline import numbered, reportable
+from research_core.stages.outline import claim_index, numbered, reportable
 from research_core.stages.review import MOST_OBJECTIONS, Audit
 from research_core.together import together
 from research_core.tokens import count_tokens
@@ -56,9 +55,7 @@ async def propose_revision(job: Job, draft: Draft, objections: list[str], audit:
         sentences=lines,
         objections=objections,
         missed=[claim.id for claim in missed],
-        claims=views.fitting(
-            (views.claim_with_quotes(each, job.ledger) for each in claims.values()), str, room
-        ),
+        claims=views.quoted_claims(claims.values(), job.ledger, room),
     )
     try:
         return await job.consult(request, Revision, max_tokens=ANSWER_TOKENS)
@@ -113,14 +110,12 @@ async def _print_with_replies(
 
 
 def _bearing_on(job: Job, objections: list[str]) -> list[Claim]:
-    claims = {claim.id: claim for claim in reportable(job)}
+    if not objections:
+        return []
+    claims, index = {claim.id: claim for claim in reportable(job)}, claim_index(job)
     named = [claims[name] for text in objections for name in markup.claim_ids(text) if name in claims]
-    index = PassageIndex()
-    for claim in claims.values() if objections else ():
-        index.add(claim.id, claim.angle, claim.text)
-    return named + [
-        claims[name] for text in objections for name, _ in index.rank(text)[:CLAIMS_PER_OBJECTION]
-    ]
+    closest = [claims[name] for text in objections for name, _ in index.rank(text)[:CLAIMS_PER_OBJECTION]]
+    return named + closest
 
 
 def _insert(part: Part, anchor: Slot, new: Slot) -> None:

@@ -101,7 +101,6 @@ class Writers:
 
     def _text(self, plan: Outline, assignment: Assignment) -> asyncio.Task[str]:
         job = self.job
-        claims = (views.claim_with_quotes(claim, job.ledger) for claim in assignment.part.claims)
         request = prompt(
             "write",
             brief=views.brief(job),
@@ -112,7 +111,7 @@ class Writers:
             outline=plan,
             assignment=assignment,
             previous=self.previous and [each.text for each in self.previous.sentences()][:25],
-            claims=views.fitting(claims, str, self.room - INSTRUCTION_TOKENS),
+            claims=views.quoted_claims(assignment.part.claims, job.ledger, self.room - INSTRUCTION_TOKENS),
         )
         if request not in self.tasks:
             self.tasks[request] = asyncio.create_task(self._compose(request, assignment.words))

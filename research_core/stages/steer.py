@@ -52,9 +52,8 @@ def _apply(job: Job, instruction: Instruction) -> None:
             known_sources=next_number(job.ledger.sources) - 1,
             outdated=[claim.id for claim in job.ledger.citable() if job.ledger.is_outdated(claim)],
         )
-        state.cutoff = (
-            state.cutoff if state.cutoff == job.brief.cutoff else None
-        )  # a watch's was for its own day
+        if state.cutoff != job.brief.cutoff:
+            state.cutoff = None  # a watch's was for its own day
     state.edition.offered = False
     match instruction.kind:
         case "refresh":

@@ -20,19 +20,17 @@ INPUT_TOKENS = 9000
 
 
 async def run_steps(job: Job, finder: Finder, when: Position, report: str = "") -> None:
-    for playbook in job.chosen_playbooks if job.model else []:
-        for step in playbook.steps:
-            if step.when == when and step_key(playbook, step.name) not in job.state.course.artefacts:
-                if when == "before_writing":
-                    await job.enter("analysing")
-                await _run(job, finder, playbook, step, report)
+    for playbook, step in job.steps if job.model else []:
+        if step.when == when and step_key(playbook, step.name) not in job.state.course.artefacts:
+            if when == "before_writing":
+                await job.enter("analysing")
+            await _run(job, finder, playbook, step, report)
 
 
 async def _run(job: Job, finder: Finder, playbook: Playbook, step: Step, report: str) -> None:
     course = job.state.course
-    draft = (
-        f"{step_key(playbook, step.name)}/draft"  # collecting changes the claims, and with them the request
-    )
+    # Saved, because collecting changes the claims, and with them the request.
+    draft = f"{step_key(playbook, step.name)}/draft"
     result = course.artefacts.get(draft) or await _answer(job, playbook, step, report)
     if result and result.get("collect") and not job.state.edition.wrap_up:
         confidential = _sees_private(job, playbook, step)
@@ -128,9 +126,7 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
         case "stored_text":
             seen = as_yaml([result_of(job, playbook, other) for other in step.sees])
             claims = [ledger.claims[each] for each in claim_ids(seen) if each in ledger.claims]
-            return "\n".join(
-                views.fitting((views.claim_with_quotes(claim, ledger) for claim in claims), str, tokens)
-            )
+            return "\n".join(views.quoted_claims(claims, ledger, tokens))
     return as_yaml(result_of(job, playbook, name))
 
 

@@ -38,9 +38,9 @@ async def unchanged(job: Job) -> Report | None:
         return None
     last = await _last_report(job)
     job.state.version = last.version
-    causes = [f"{name}: {cause}" for name, cause in edition.failed.items()] + [
-        job.say("at_cap")
-    ] * edition.capped
+    causes = [f"{name}: {cause}" for name, cause in edition.failed.items()]
+    if edition.capped:
+        causes.append(job.say("at_cap"))
     changes = [Sentence(text=job.say("watch_incomplete", cause=cause)) for cause in causes[:3]]
     return last.model_copy(update={"changes": changes})
 

@@ -6,7 +6,7 @@ from research_core.artefacts import reopen
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job
-from research_core.ledger import load_reports
+from research_core.ledger import last_written_report
 from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
 from research_core.report.model import Report
 from research_core.stages.check import check, unfit_headings
@@ -35,8 +35,7 @@ async def write_report(job: Job, finder: Finder) -> Report | None:
     """None when there is nothing to write from, no budget to write with, or no sentence survives."""
     if not job.model or not reportable(job) or not await _fit_to_budget(job):
         return None
-    reports = await load_reports(job.ledger.workspace)
-    previous = next((report for report in reversed(reports) if report.kind == "report"), None)
+    previous = await last_written_report(job.ledger.workspace)
     writers = Writers(job, previous, await job.room("main", MOST_ANSWER_TOKENS))
     await translate(job)
     async with alongside(writers.tasks.values()):

@@ -1,5 +1,7 @@
 """From a checked draft to the report: drop what was removed, number the citations, list the sources."""
 
+from typing import get_args
+
 from research_core.figures import sole_value
 from research_core.job import Job
 from research_core.ledger import Ledger
@@ -22,8 +24,6 @@ from research_core.report.model import (
 )
 from research_core.writing.draft import Draft, Form, Place
 from research_core.writing.markup import cite
-
-_CONFIDENCE: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
 def assemble(job: Job, draft: Draft) -> Report:
@@ -86,7 +86,8 @@ def _finding(sentence: Sentence, ledger: Ledger) -> Finding:
     for claim in claims:
         others = [piece.source for piece in claim.support if piece.source != claim.evidence[0].source]
         sentence.citations += [cite(claim, ledger, source) for source in others[:1]]
-    return Finding(sentence=sentence, confidence=min(map(ledger.confidence, claims), key=_CONFIDENCE.index))
+    weakest = max(map(ledger.confidence, claims), key=get_args(Confidence).index)
+    return Finding(sentence=sentence, confidence=weakest)
 
 
 def _tidy(block: Block, form: Form) -> Block | None:
@@ -134,7 +135,5 @@ def _notices(job: Job, draft: Draft) -> list[str]:
 
 
 def _checks_made(job: Job, draft: Draft) -> list[str]:
-    lines = [
-        job.say("method_checks", checked=draft.checked, rewritten=draft.rewritten, removed=draft.removed)
-    ]
-    return lines + [job.say("method_reviewed")] * bool(draft.reviewed)
+    counts = job.say("method_checks", checked=draft.checked, rewritten=draft.rewritten, removed=draft.removed)
+    return [counts, job.say("method_reviewed")] if draft.reviewed else [counts]

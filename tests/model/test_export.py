@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from research_core.audit import audit
-from research_core.citations import evidence_texts, heading_above, sentence_faults
+from research_core.citations import LedgerRecord, evidence_texts, faults, heading_above
 from research_core.export import export_files
 from research_core.ledger import Claim, Dropped, Evidence, Ledger, Note, StoredSource
 from research_core.report import model as m
@@ -169,7 +169,8 @@ async def test_the_pipeline_applies_the_same_rule(ledger):
         "2026-05-04",
     ]
     assert heading_above(TEXT, len(TEXT) - 2) == "Плита 9 > Limits of 2024"
-    assert sentence_faults(cited("As of May 2026, 3.2 holds 1.2 thousand rows."), ledger) == []
-    assert sentence_faults(cited("It holds 1,300 rows."), ledger) == ["its evidence does not have 1,300"]
-    assert "unsupported" in sentence_faults(cited("It holds.", claim="c3"), ledger)[0]
-    assert "its quote" in sentence_faults(cited("It holds.", quote="Made up."), ledger)[0]
+    record = LedgerRecord(ledger)
+    assert faults(cited("As of May 2026, 3.2 holds 1.2 thousand rows."), record) == []
+    assert faults(cited("It holds 1,300 rows."), record) == ["its evidence does not have 1,300"]
+    assert "unsupported" in faults(cited("It holds.", claim="c3"), record)[0]
+    assert "its quote" in faults(cited("It holds.", quote="Made up."), record)[0]

@@ -5,7 +5,7 @@ import pytest
 
 from research_core import research
 from research_core.brief import Brief
-from research_core.citations import sentence_faults
+from research_core.citations import LedgerRecord, faults
 from research_core.ledger import Ledger
 from research_core.requester import Requester
 from research_core.sources.base import Document, Hit, Source
@@ -98,7 +98,7 @@ class Lab:
         ledger = await self.ledger()
         references = {reference.n: reference for reference in report.references}
         for sentence in report.sentences():
-            assert not sentence_faults(sentence, ledger)
+            assert not faults(sentence, LedgerRecord(ledger))
             for citation in sentence.citations:
                 text = ledger.sources[references[citation.n].source].document.text
                 assert citation.quotes and all(quote in text for quote in citation.quotes)
