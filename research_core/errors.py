@@ -1,5 +1,10 @@
 """What can go wrong. Each message is one sentence that names the cause and is safe to show in chat."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class FootnoteError(Exception):
     """A failure that trying again unchanged will not mend."""
@@ -35,3 +40,9 @@ class OverBudget(FootnoteError):
 
 class NothingFound(FootnoteError):
     """Search worked, and nothing it found can be used."""
+
+
+def first_fault(error: "ValidationError") -> tuple[list[str], str]:
+    """The path to the first faulty value, and why. Pydantic's own message repeats it, secret or not."""
+    first = error.errors()[0]
+    return [str(part) for part in first["loc"]], first["msg"].removeprefix("Value error, ")

@@ -1,7 +1,6 @@
 """Which sources are independent of each other. Only different origins corroborate a claim."""
 
 import ipaddress
-import string
 from collections import Counter
 from functools import cache
 from itertools import chain
@@ -10,6 +9,7 @@ from zlib import crc32
 
 from publicsuffixlist import PublicSuffixList
 
+from research_core.passages.terms import raw_words
 from research_core.sources.base import Document
 
 SHINGLE_WORDS = 5
@@ -18,8 +18,6 @@ SHARED_TEXT = 0.5
 SAMPLE = 8
 """One shingle in this many is kept for a long text; the same ones in every text."""
 SHORT_WORDS = 1000
-
-_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
 class _Shingles:
@@ -68,7 +66,7 @@ class Origins:
 
 
 def _words(text: str) -> list[bytes]:
-    words = text.encode(errors="replace").lower().translate(_PUNCTUATION).split()
+    words = raw_words(text)
     if len(text) > 20 * len(words):  # A script written without spaces.
         return [character.encode() for character in text if character.isalnum()]
     return words

@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, DirectoryPath, Field, ValidationError, create_model, model_validator
 
 import playbooks
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, first_fault
 from research_core.settings import Settings
 
 STAGES = ("plan", "read", "reflect", "outline", "write")
@@ -86,8 +86,8 @@ def _load(file: Path) -> Playbook | None:
         names = {*STAGES, *(step.get("name") for step in front.get("steps", []))}
         return Playbook.model_validate(front | {"sections": _sections(parts[2], names)})
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+        path, reason = first_fault(error)
+        cause = " ".join([*path, reason])
     except (OSError, ValueError, TypeError, AttributeError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
     raise FootnoteError(f"The playbook {file.name} cannot be used: {cause}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, first_fault
 
 
 def _split_commas(value: Any) -> Any:
@@ -27,8 +27,6 @@ class Settings(BaseSettings):
         try:
             return cls()
         except ValidationError as error:
-            # Pydantic's own message repeats the value, which may be a secret.
-            first = error.errors()[0]
-            name = f"The setting {str(first['loc'][0]).upper()}" if first["loc"] else "A setting"
-            reason = first["msg"].removeprefix("Value error, ").rstrip(".")
-            raise FootnoteError(f"{name} is not valid: {reason}.") from None
+            path, reason = first_fault(error)
+            name = f"The setting {path[0].upper()}" if path else "A setting"
+            raise FootnoteError(f"{name} is not valid: {reason.rstrip('.')}.") from None

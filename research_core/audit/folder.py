@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from research_core.citations import Backing, Page
+from research_core.errors import first_fault
 from research_core.exported import ExportedLedger, fingerprint
 
 T = TypeVar("T", bound=BaseModel)
@@ -71,6 +72,6 @@ class Folder:
         try:
             return kind.model_validate_json(self.text(name))
         except ValidationError as error:
-            first = error.errors()[0]
-            where = f" at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
-            raise Malformed(f"{name} is malformed{where}: {first['msg']}.") from None
+            path, reason = first_fault(error)
+            where = f" at {'.'.join(path)}" if path else ""
+            raise Malformed(f"{name} is malformed{where}: {reason}.") from None

@@ -218,9 +218,7 @@ def _measured(text: str, start: int, end: int, digits: str, values: list[Fractio
         sign=sign,
         trend=context.trend(text, start),
         may_be_minus=context.implies_minus(text, start, end),
-        hedge="over"
-        if re.match("[多余]", text[bare_end : bare_end + 1])
-        else context.hedge(text, start, end),
+        hedge="over" if text.startswith(("多", "余"), bare_end) else context.hedge(text, start, end),
         period=context.period(text, end),
         next_word=following[1].lower() if following else "",
         setting=context.setting(text, start, end),

@@ -81,13 +81,8 @@ class Model:
 
     async def _ask(self, first: _Call, read: Callable[[Reply], R]) -> R:
         profile = await self.server.profile(first.role)
-        request = [
-            profile.name,
-            first.stage,
-            first.prompt.system,
-            first.prompt.user,
-            first.shape and first.shape.text,
-        ]
+        schema = first.shape and first.shape.text
+        request = [profile.name, first.stage, first.prompt.system, first.prompt.user, schema]
         key = f"answer/{hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]}/"
         saved = await self._saved()
         call, problem = first, ""
@@ -102,9 +97,8 @@ class Model:
                 return read(reply)
             except Misshapen as error:
                 problem = "it was cut off, so be briefer" if reply.cut else str(error)
-            profile.ignores_schemas |= bool(
-                call.shape and reply.text and not (reply.cut and "{" in reply.text)
-            )
+            if call.shape and reply.text and not (reply.cut and "{" in reply.text):
+                profile.ignores_schemas = True
             complaint = f"{first.prompt.user}\n\nYour last reply could not be used: {problem}."
             stretch = call.stretch * (2 if reply.cut else 1)
             call = replace(call, prompt=replace(first.prompt, user=complaint), stretch=stretch)

@@ -16,6 +16,9 @@ _FRAMING_TOKENS = 48
 """What a chat template adds."""
 _MAX_DENSITY = 4.0
 _DENSITY_DECAY = 0.99
+_UNKNOWN_PARAMETER = (
+    "unsupported|not support|unrecogni|unknown|unexpected|not permitted|not allowed|instead|extra"
+)
 _SHAPE_REQUEST = "Reply with one JSON object and nothing else. It must fit this JSON schema:"
 
 
@@ -43,9 +46,8 @@ class Profile:
         if "system" in self.rejected or not prompt.user:
             messages = [{"role": "user", "content": f"{system}\n\n{prompt.user}".strip()}]
         # Ollama ignores the newer name, and OpenAI's reasoning models reject the older.
-        body: dict[str, Any] = {
-            "max_completion_tokens" if "max_tokens" in self.rejected else "max_tokens": room
-        }
+        limit = "max_completion_tokens" if "max_tokens" in self.rejected else "max_tokens"
+        body: dict[str, Any] = {limit: room}
         if shape:
             name = re.sub(r"[^A-Za-z0-9_-]", "_", prompt.name)[:64] or "answer"
             described = {"name": name, "strict": shape.strict, "schema": shape.schema}
@@ -76,17 +78,11 @@ class Profile:
             self.max_output = min(self.max_output, most or math.inf)
             return self.max_output < room
         if name == "max_completion_tokens":
-            self.rejected.discard(
-                "max_tokens"
-            )  # Never neither: an answer without a limit could pass the cap.
+            # Never neither: an answer without a limit could pass the cap.
+            self.rejected.discard("max_tokens")
         elif name:
             self.rejected.add(name)
         return name is not None
-
-
-_UNKNOWN_PARAMETER = (
-    "unsupported|not support|unrecogni|unknown|unexpected|not permitted|not allowed|instead|extra"
-)
 
 
 def count_request(body: dict[str, Any]) -> int:

@@ -13,6 +13,7 @@ from research_core.model.prices import Tokens
 
 T = TypeVar("T", bound=BaseModel)
 _THOUGHT_OPENS = re.compile(r"\s*(?:<(think|thinking|thought|reasoning)>|\[THINK\])")
+_JSON_OPENS = re.compile(r'\{|\[\s*["{]|^\[')
 _JSON_PIECE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{},]', re.DOTALL)
 _MAX_REPAIRED_CHARS = 60_000
 _MAX_STARTS = 8
@@ -63,7 +64,7 @@ def _candidates(text: str, cut: bool) -> list[Any]:
     found: list[Any] = []
     position = 0
     for _ in range(_MAX_STARTS):
-        if not (opening := re.compile(r'\{|\[\s*["{]|^\[').search(text, position)):
+        if not (opening := _JSON_OPENS.search(text, position)):
             break
         piece, position, whole = _balanced(text, opening.start())
         if not whole and not cut:
@@ -122,7 +123,8 @@ def _validated(data: dict[str, Any], answer: type[T]) -> T:
         except ValidationError as error:
             errors = error.errors(include_url=False)
         first = first or f"{'.'.join(map(str, errors[0]['loc']))}: {errors[0]['msg']}"[:200]
-        if not any([_respell(data, error) for error in errors]) and not _drop_item(data, errors[0]):  # noqa: C419
+        respelt = [_respell(data, error) for error in errors]
+        if not any(respelt) and not _drop_item(data, errors[0]):
             break
     raise Misshapen(first)
 

@@ -71,15 +71,11 @@ class ModelServer:
 
     def usd(self, tokens_in: int, tokens_out: int, role: Role = "main") -> float | None:
         name = self.settings.model(role)
-        return self.price(
-            self._profiles[name].name if name in self._profiles else name, Tokens(tokens_in, tokens_out)
-        )
+        served = self._profiles[name].name if name in self._profiles else name
+        return self.price(served, Tokens(tokens_in, tokens_out))
 
     def price(self, model: str | None, tokens: Tokens) -> float | None:
         return prices.price(self.settings, model or "", tokens, self_hosted=self._self_hosted or not model)
-
-    async def context_tokens(self, role: Role) -> int:
-        return (await self.profile(role)).context
 
     async def profile(self, role: Role, *, patient: bool = True) -> Profile:
         name = self.settings.model(role)

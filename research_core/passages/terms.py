@@ -62,6 +62,10 @@ def _stem(word: str) -> str:
     return str(Stemmer("english", 0).stemWord(word))
 
 
+def raw_words(text: str) -> list[bytes]:
+    """Quick because only ASCII is lowered, and only ASCII punctuation parts words."""
+    return text.encode(errors="replace").lower().translate(_PUNCTUATION).split()
+
+
 def terms_of(text: str) -> list[str]:
-    words = text.encode(errors="replace").lower().translate(_PUNCTUATION).split()
-    return list(chain.from_iterable(map(_TERMS.__getitem__, words)))
+    return list(chain.from_iterable(map(_TERMS.__getitem__, raw_words(text))))

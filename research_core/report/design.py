@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, first_fault
 from research_core.settings import Settings
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
@@ -143,8 +143,8 @@ def _read(path: Path) -> _DesignFile:
     except OSError as error:
         reason = str(error.strerror).lower()
     except ValidationError as error:
-        first = error.errors()[0]
-        reason = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+        keys, fault = first_fault(error)
+        reason = f"{'.'.join(keys)}: {fault.lower()}"
     except ValueError as error:
         reason = f"it is not TOML ({error})"
     raise FootnoteError(f"The design file {path.name} in FOOTNOTE_DESIGN cannot be used: {reason}.")
@@ -156,9 +156,8 @@ def _channels(colour: str) -> bytes:
 
 def _with_lightness(colour: str, lightness: float) -> str:
     hue, _, saturation = colorsys.rgb_to_hls(*(channel / 255 for channel in _channels(colour)))
-    return (
-        "#" + bytes(round(255 * x) for x in colorsys.hls_to_rgb(hue, lightness, min(saturation, 0.55))).hex()
-    )
+    channels = colorsys.hls_to_rgb(hue, lightness, min(saturation, 0.55))
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def _mix(base: str, other: str, share: float) -> str:

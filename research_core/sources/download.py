@@ -86,9 +86,8 @@ class Downloader:
         cut_at: int | None = None,
     ) -> Reply:
         """Follows redirects. With `cut_at`, a longer body is cut there instead of refused."""
-        cookies = (
-            httpx.Cookies()
-        )  # Some sites redirect until their cookie comes back; none outlives the call.
+        # Some sites redirect until their cookie comes back; none outlives the call.
+        cookies = httpx.Cookies()
         seconds_left = MAX_SECONDS
         for _ in range(MAX_REDIRECTS + 1):
             interval = await admit(url) if admit else 0.0

@@ -103,9 +103,8 @@ def _walk(folder: str, prefix: str) -> Iterator[File]:
     try:
         entries = list(os.scandir(folder))
     except OSError:
-        yield File(
-            prefix, folder, 0, "closed"
-        )  # Reading it fails in turn, and so it is listed with the cause.
+        # Reading it fails in turn, and so it is listed with the cause.
+        yield File(prefix, folder, 0, "closed")
         return
     for entry in entries:
         if entry.name.startswith((".", "~$")):

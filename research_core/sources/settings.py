@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
 
+from research_core.model.settings import OPENAI_URL
 from research_core.settings import CommaList, Settings
 
 WEB_PROVIDERS = ("searxng", "brave", "tavily", "exa", "serper", "openai", "keyless")
@@ -33,7 +34,7 @@ class SourceSettings(Settings):
     serper_api_key: Key | None = None
     openalex_api_key: Key | None = None
     openai_api_key: SecretStr | None = None
-    openai_base_url: str = "https://api.openai.com/v1"
+    openai_base_url: str = OPENAI_URL
     footnote_search_model: str = "gpt-6-luna"
     footnote_contact: str = ""
     footnote_allow_hosts: CommaList = Field(default_factory=list)

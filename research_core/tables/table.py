@@ -80,10 +80,9 @@ def _table(source: str, caption: str) -> DataTable | None:
     width = max(len(header), *map(len, rows))
     rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
     if header and not (header + [""] * width)[width - 1]:
-        stray = next((n for n, row in enumerate(rows, 1) if row[-1]), 0)
-        notes += [f"Row {stray} has more cells than the header has names; its values may be shifted."] * bool(
-            stray
-        )
+        stray = next((n for n, row in enumerate(rows, 1) if row[-1]), None)
+        if stray:
+            notes.append(f"Row {stray} has more cells than the header has names; its values may be shifted.")
     digest = sha256(source.encode(errors="replace")).hexdigest()[:16]
     return DataTable(caption, typed_columns(_names(header, width), rows), notes, digest)
 
@@ -116,9 +115,9 @@ def _about(column: Column) -> str:
 
 
 def _short(value: object) -> object:
-    return (
-        value[:SHOWN_CHARACTERS] + "…" if isinstance(value, str) and len(value) > SHOWN_CHARACTERS else value
-    )
+    if isinstance(value, str) and len(value) > SHOWN_CHARACTERS:
+        return value[:SHOWN_CHARACTERS] + "…"
+    return value
 
 
 def _json(value: object) -> str:

@@ -33,7 +33,7 @@ async def test_a_local_server_alone_is_a_complete_set_up(connect):
 async def test_an_openai_key_alone_has_a_priced_model():
     async with ModelServer(ModelSettings(openai_api_key="sk-test"), Pacer()) as server:
         assert server.usd(1000, 1000) > 0
-        assert await server.context_tokens("fast") > 100_000
+        assert (await server.profile("fast")).context > 100_000
         body = (await server.profile("main")).request(Prompt("p", "s", "u"), None, 9, None, stream=False)
     assert body["max_completion_tokens"] == 9
 
@@ -241,7 +241,7 @@ async def test_a_server_that_turns_away_a_second_request_gets_one_at_a_time(conn
 @pytest.mark.parametrize("kind", ["ollama", "llamacpp", "vllm"])
 async def test_prompts_are_fitted_to_the_real_context(connect, kind):
     model, standin = await connect(kind=kind, context=6000, models=("mistral-small",))
-    assert await model.server.context_tokens("main") == 6000
+    assert (await model.server.profile("main")).context == 6000
     assert model.server.usd(1, 1) is None
     sentence = "The quick brown fox jumps over the lazy dog. "
     await ask(model, sentence * (await model.room("main", 500) // count_tokens(sentence)), 500)
@@ -253,7 +253,7 @@ async def test_prompts_are_fitted_to_the_real_context(connect, kind):
 
 async def test_a_setting_overrides_the_context_and_an_overflow_corrects_it(connect):
     model, _ = await connect(kind="vllm", context=2000, settings={"footnote_model_context": 9000})
-    assert await model.server.context_tokens("main") == 9000
+    assert (await model.server.profile("main")).context == 9000
     with pytest.raises(BadAnswer, match="does not fit"):
         await ask(model, "word " * 3000)
     assert await model.room("main", 200) < 2000

@@ -18,22 +18,8 @@ _NO_TEXT = (
     "title script style noscript template svg iframe object canvas button select textarea video audio rt"
 )
 _PLAIN = "b i em strong u font code tt kbd var samp abbr acronym cite q mark small big nobr wbr ins img"
-_INLINE = {
-    "a",
-    "span",
-    "time",
-    "label",
-    "sup",
-    "sub",
-    "s",
-    "del",
-    "strike",
-    "dfn",
-    "bdi",
-    "ruby",
-    "math",
-    "data",
-}
+_INLINE_TAGS = "a span time label sup sub s del strike dfn bdi ruby math data"
+_INLINE = frozenset(_INLINE_TAGS.split())
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 _LAYOUT_SIGNS = etree.XPath("boolean(.//h1 | .//h2 | .//h3 | .//td//table//tr[3] | .//td[p[6] or br[15]])")
 _ROWS = etree.XPath("tr | thead/tr | tbody/tr | tfoot/tr | form/tr")
@@ -177,9 +163,8 @@ class _Writer:
             self._lists.append(_number(element.get("start"), 1) if tag == "ol" else None)
         elif tag == "li":
             number = self._lists[-1] if self._lists else None
-            self._mark = "  " * min(max(len(self._lists) - 1, 0), 6) + (
-                "- " if number is None else f"{number}. "
-            )
+            indent = "  " * min(max(len(self._lists) - 1, 0), 6)
+            self._mark = indent + ("- " if number is None else f"{number}. ")
             if number is not None:
                 self._lists[-1] = number + 1
         elif tag in _HEADINGS:
@@ -207,9 +192,8 @@ class _Writer:
             line = _row(cells, hanging, links)
             if not any(line):
                 continue
-            names = row.getparent().tag == "thead" or all(
-                cell.tag == "th" or not text_in(cell) for cell in cells
-            )
+            only_headers = all(cell.tag == "th" or not text_in(cell) for cell in cells)
+            names = row.getparent().tag == "thead" or only_headers
             header_rows += names and header_rows == len(grid)
             grid.append(line)
         if not grid:

@@ -16,7 +16,7 @@ from pptx.oxml.ns import qn
 from pptx.util import Pt
 
 from research_core.report.design import Design
-from research_core.report.elements import Layout, Line, Run, plain
+from research_core.report.elements import Layout, Line, Run, Source, plain
 from research_core.report.slides import fit, theme
 from research_core.report.text import shorten
 
@@ -29,6 +29,7 @@ _THEME_COLOURS = {
     "accent": MSO_THEME_COLOR.ACCENT_1,
     "caution": MSO_THEME_COLOR.ACCENT_2,
 }
+_STYLE_COLOURS = {"cite": "accent", "label": "accent", "caution": "caution", "aside": "muted"}
 _TITLE_SIZES = (26, 22, 18, 13)
 _FOOT_SIZE = 10
 
@@ -59,9 +60,8 @@ class Deck:
         title = [Run(heading), *([Run(f"  · {aside}", "aside")] if aside else [])]
         self.fitted(slide.shapes.title, title, _TITLE_SIZES, bold=True)
         slide.shapes.title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        if cites := list(
-            dict.fromkeys(run for line in lines for run in line if run.style == "cite" and run.source)
-        ):
+        marks = (run for line in lines for run in line if run.style == "cite" and run.source)
+        if cites := list(dict.fromkeys(marks)):
             self._name_sources(slide, cites)
             slide.notes_slide.notes_text_frame.text = _notes(cites)
         return slide
@@ -113,16 +113,14 @@ class Deck:
 
     def textbox(self, slide: Any, *box: float) -> Any:
         shape = slide.shapes.add_textbox(*self.place(*box))
-        frame = shape.text_frame
-        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        theme.set_margins(shape.text_frame, 0)
         return shape
 
     def shape(self, slide: Any, colour: str, *box: float, form: MSO_SHAPE = MSO_SHAPE.RECTANGLE) -> Any:
         shape = slide.shapes.add_shape(form, *self.place(*box))
         shape.element.remove(shape.element.find(qn("p:style")))
         self.paint(shape.fill, colour)
-        frame = shape.text_frame
-        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        theme.set_margins(shape.text_frame, 0)
         return shape
 
     def place(self, *box: float) -> list[Pt]:
@@ -141,9 +139,7 @@ class Deck:
     def _add_run(
         self, paragraph: Any, text: str, style: str, link: str, size: float, colour: str, bold: bool
     ) -> None:
-        colour = {"cite": "accent", "label": "accent", "caution": "caution", "aside": "muted"}.get(
-            style, colour
-        )
+        colour = _STYLE_COLOURS.get(style, colour)
         for i, row in enumerate(text.split("\n")):
             if i:
                 paragraph.add_line_break()
@@ -164,7 +160,7 @@ class Deck:
                 run.hyperlink.address = link
 
     def _name_sources(self, slide: Any, cites: list[Run]) -> None:
-        sources = sorted({run.source for run in cites if run.source}, key=lambda source: source.n)
+        sources = _sources(cites)
         each = max(220 // len(sources), 24)
         names = "   ".join(f"{source.mark} {shorten(source.title, each)}" for source in sources)
         box = self.textbox(slide, theme.LEFT, theme.FOOT_TOP, theme.FOOT_WIDTH, theme.FOOT_HEIGHT)
@@ -177,13 +173,16 @@ def _look(run: Run) -> tuple[str, str]:
     return run.style, "" if run.style == "cite" else run.link
 
 
+def _sources(cites: list[Run]) -> list[Source]:
+    return sorted({run.source for run in cites if run.source}, key=lambda source: source.n)
+
+
 def _notes(cites: list[Run]) -> str:
     rows: list[str] = []
-    for source in sorted({run.source for run in cites if run.source}, key=lambda source: source.n):
+    for source in _sources(cites):
         rows += [f"{source.mark} {source.title}", source.details, *filter(None, [source.link])]
-        for excerpt in dict.fromkeys(
-            found for run in cites if run.source == source for found in run.excerpts
-        ):
+        excerpts = (excerpt for run in cites if run.source == source for excerpt in run.excerpts)
+        for excerpt in dict.fromkeys(excerpts):
             rows.append(f"“{excerpt.text}” ({', '.join(filter(None, [excerpt.label, excerpt.page]))})")
         rows.append("")
     return "\n".join(rows).strip()

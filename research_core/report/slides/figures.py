@@ -16,7 +16,7 @@ from pptx.util import Pt
 from research_core.report import elements as e
 from research_core.report.slides import fit
 from research_core.report.slides.deck import Deck
-from research_core.report.slides.theme import BARE, HEIGHT, LEFT, TOP, WIDTH
+from research_core.report.slides.theme import BARE, HEIGHT, LEFT, TOP, WIDTH, set_margins
 from research_core.report.text import columns
 
 MOST_COLUMNS = 6
@@ -162,7 +162,7 @@ def _row_height(row: list[e.Cell], widths: list[float], size: float) -> float:
 
 
 def _style_cell(deck: Deck, box: Any, fill: str, rule: str) -> None:
-    box.margin_left = box.margin_right = box.margin_top = box.margin_bottom = Pt(_PAD)
+    set_margins(box, Pt(_PAD))
     line = etree.SubElement(box._tc.get_or_add_tcPr(), qn("a:lnB"), w=str(Pt(1)))
     etree.SubElement(etree.SubElement(line, qn("a:solidFill")), qn("a:schemeClr"), val=rule)
     if fill:

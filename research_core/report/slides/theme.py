@@ -41,6 +41,10 @@ def place(mirrored: bool, *box: float) -> list[Pt]:
     return points(SLIDE_WIDTH - left - width if mirrored else left, top, width, height)
 
 
+def set_margins(box: Any, margin: int) -> None:
+    box.margin_left = box.margin_right = box.margin_top = box.margin_bottom = margin
+
+
 def fonts(design: Design) -> dict[str, str]:
     """Slides are read from afar, so they take a serif font only from a design that is serif throughout."""
     stacks = design.fonts(["Arial"], ["Georgia" if design.serif == "all" else "Arial"], ["Consolas"])
@@ -69,8 +73,7 @@ def new_presentation(design: Design, mirrored: bool) -> Any:
         for shape in list(owner.placeholders):
             if box := _BOXES.get(shape.placeholder_format.type.name):
                 shape.left, shape.top, shape.width, shape.height = place(mirrored, *box)
-                frame = shape.text_frame
-                frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+                set_margins(shape.text_frame, 0)
             else:
                 shape.element.getparent().remove(shape.element)
     cover = presentation.slide_layouts[COVER].element.cSld.spTree

@@ -1,4 +1,4 @@
-"""The usual `mcpServers` file, with three keys of our own: `guide`, `tools` and `paid`."""
+"""The usual `mcpServers` file, with keys of our own: `guide`, `tools`, `paid` and `fee_usd`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from typing import Literal, Self
 from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, first_fault
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -66,11 +66,9 @@ def read_config(path: Path) -> dict[str, ServerConfig]:
     except OSError as error:
         raise FootnoteError(f"{problem} cannot be read: {error.strerror}.") from None
     except ValidationError as error:
-        first = error.errors()[0]  # Pydantic's own message repeats the value, which may be a secret.
-        place = ".".join(map(str, first["loc"])) or "its top level"
-        raise FootnoteError(
-            f"{problem} is wrong at {place}: {first['msg'].removeprefix('Value error, ')}."
-        ) from None
+        where, reason = first_fault(error)
+        place = ".".join(where) or "its top level"
+        raise FootnoteError(f"{problem} is wrong at {place}: {reason}.") from None
     except ValueError as error:
         raise FootnoteError(f"{problem} is not JSON: {error}.") from None
     variables = {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}

@@ -19,9 +19,8 @@ _CALL = '{"tool": "NAME", "arguments": {...}}'
 
 def offered(tools: list[Tool], allowed: list[str] | None) -> list[Tool]:
     """With no list, leaves out what says it changes things or is named as if it did."""
-    return [tool for tool in tools if (_only_reads(tool) if allowed is None else tool.name in allowed)][
-        :MAX_TOOLS
-    ]
+    usable = [tool for tool in tools if (_only_reads(tool) if allowed is None else tool.name in allowed)]
+    return usable[:MAX_TOOLS]
 
 
 def describe(tools: list[Tool]) -> str:
@@ -90,9 +89,9 @@ def _type(schema: Any) -> str:
         return "|".join(json.dumps(choice, ensure_ascii=False) for choice in schema["enum"][:20])
     if "anyOf" in schema:
         return "|".join(kind for kind in map(_type, schema["anyOf"]) if kind != "null")
-    return (
-        f"[{_type(schema.get('items'))}]" if schema.get("type") == "array" else str(schema.get("type", "any"))
-    )
+    if schema.get("type") == "array":
+        return f"[{_type(schema.get('items'))}]"
+    return str(schema.get("type", "any"))
 
 
 def _brief(text: str | None, length: int) -> str:

@@ -97,6 +97,7 @@ class SearchApi(Source):
         if not query.text or query.count < 1:
             return []
         found: dict[str, Hit] = {}
+        first, last = query.after or date.min, query.before or date.max
         for page in range(1, self.pages + 1):
             try:
                 hits = await self._page(query, page)
@@ -105,18 +106,15 @@ class SearchApi(Source):
                     raise
                 break
             for hit in filter(None, map(_tidy, hits)):
-                if not hit.published or (query.after or date.min) <= hit.published <= (
-                    query.before or date.max
-                ):
+                if not hit.published or first <= hit.published <= last:
                     found.setdefault(hit.url, hit)
             if len(found) >= query.count or len(hits) < self.page_size:
                 break
         return list(found.values())[: query.count]
 
     def _fit(self, text: str) -> str:
-        text = " ".join(
-            text.encode(errors="ignore").decode().split(maxsplit=self.max_words)[: self.max_words]
-        )
+        words = text.encode(errors="ignore").decode().split(maxsplit=self.max_words)
+        text = " ".join(words[: self.max_words])
         if len(text) > self.max_characters:
             text = text[: self.max_characters + 1].rsplit(" ", 1)[0][: self.max_characters]
         return text
