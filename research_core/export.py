@@ -22,12 +22,12 @@ _ALWAYS = {"brief.md": "Brief", "research-state.md": "Research state", "verifica
 _RESERVED = re.compile(r"report\..*|ledger\.json|dropped\.md|sources|raw", re.IGNORECASE)
 
 
-async def export_files(workspace: Workspace, format: Format = "md") -> dict[str, bytes]:
+async def export_files(workspace: Workspace, format: Format = "md", style: str = "") -> dict[str, bytes]:
     """Each file's content, by its relative path."""
     # Reports first: a running job's ledger, read later, then holds all that they cite.
     report = _main_report(await load_reports(workspace))
     ledger, usage = await Ledger.open(workspace), await load_usage(workspace)
-    return await asyncio.to_thread(_files, ledger, report, usage, format)
+    return await asyncio.to_thread(_files, ledger, report, usage, format, style)
 
 
 def _main_report(reports: Sequence[Report]) -> Report | None:
@@ -36,7 +36,9 @@ def _main_report(reports: Sequence[Report]) -> Report | None:
     return next((report for report in reversed(reports) if report.kind != "answer"), first)
 
 
-def _files(ledger: Ledger, report: Report | None, usage: Usage, format: Format) -> dict[str, bytes]:
+def _files(
+    ledger: Ledger, report: Report | None, usage: Usage, format: Format, style: str
+) -> dict[str, bytes]:
     exported = _exported(ledger, report, usage)
     texts = {"ledger.json": exported.model_dump_json(indent=1), "dropped.md": _dropped(ledger)}
     claims_of = defaultdict(list)
@@ -54,7 +56,7 @@ def _files(ledger: Ledger, report: Report | None, usage: Usage, format: Format) 
         texts |= {"report.md": to_markdown(report), "report.json": report.model_dump_json(indent=1)}
     files = {name: text.encode() for name, text in texts.items()}
     if report and format != "md":
-        rendered = render(report, format)
+        rendered = render(report, format, style)
         files[f"report.{rendered.format}"] = rendered.content
     return files
 

@@ -82,6 +82,14 @@ async def exported(ledger, folder):
     return folder
 
 
+async def test_the_exported_report_has_the_style_asked_for(ledger):
+    await save_report(ledger)
+    plain, warm = [
+        (await export_files(ledger.workspace, "html", style))["report.html"] for style in ("", "warm")
+    ]
+    assert b"#fdf9f2" in warm and b"#fdf9f2" not in plain
+
+
 async def test_the_export_has_its_files_and_passes_the_audit(ledger, tmp_path):
     await save_report(ledger)
     await save_report(ledger, "report/0002", kind="answer", title="A follow-up")
