@@ -89,6 +89,7 @@ async def test_a_tap_is_answered_and_a_stale_one_is_still_heard(telegram):
 
 
 async def test_polling_outlasts_an_outage_and_logs_no_token(telegram, caplog):
+    caplog.set_level(logging.INFO, "httpx")  # Opening a toolkit raises it, for every later test.
     caplog.set_level(logging.INFO)
     chat = await telegram.open_chat(private=True)
     telegram.service.fail(2, status=502, method="getUpdates")
