@@ -9,12 +9,14 @@ from sqlalchemy import Row
 from jobs.addresses import address_of
 from jobs.messages import Address
 from research_core.brief import Brief
+from research_core.catalogue import guess_language
 from research_core.requester import Progress, Question
 from research_core.usage import Usage
 
 State = Literal["queued", "running", "waiting_on_user", "paused", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running", "waiting_on_user", "paused")
 FINISHED: tuple[State, ...] = ("succeeded", "failed", "cancelled")
+RESUMABLE: tuple[State, ...] = ("failed", "cancelled", "paused")
 SERVICE = "service"
 """The runner tag of jobs that any `footnote run` or `footnote worker` may take."""
 
@@ -69,6 +71,10 @@ class Job:
     @property
     def finished(self) -> bool:
         return self.state in FINISHED
+
+    @property
+    def language(self) -> str:
+        return self.brief.language or guess_language(self.brief.question)
 
     @property
     def usd(self) -> float:

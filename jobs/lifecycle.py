@@ -11,7 +11,7 @@ from sqlalchemy import exists, select
 from jobs.columns import now
 from jobs.database import Database
 from jobs.errors import NoSuchJob
-from jobs.job import SERVICE, Job
+from jobs.job import RESUMABLE, SERVICE, Job
 from jobs.listing import JobListing
 from jobs.messages import Address, Ended, Outgoing, Progressed, Queued
 from jobs.names import suggest_names
@@ -120,7 +120,7 @@ class Jobs(JobListing):
     async def retry(self, id: str, *, runner: str | None = None) -> bool:
         """Resume a failed, cancelled or paused job; False for any other."""
         async with self.holding(id) as job:
-            if job.state not in ("failed", "cancelled", "paused"):
+            if job.state not in RESUMABLE:
                 return False
             changes = _another_run(job) if job.finished else {"state": "queued", "paused_at": None}
             await self.change(job, runner=runner or job.runner, quiet=False, **changes)

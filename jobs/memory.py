@@ -20,11 +20,7 @@ class Conversations:
         return await self._db.value(select(conversations.c.state).where(at(conversations, address)))
 
     async def set(self, address: Address, state: Any) -> None:
-        """None forgets it."""
-        if state is None:
-            await self._db.write(conversations.delete().where(at(conversations, address)))
-        else:
-            await self._db.put(conversations, [address.model_dump() | {"state": state, "updated_at": now()}])
+        await self._db.put(conversations, [address.model_dump() | {"state": state, "updated_at": now()}])
 
 
 class Values:
@@ -38,9 +34,8 @@ class Values:
 
     async def under(self, prefix: str) -> dict[str, Any]:
         rows = await self._db.rows(select(values).where(values.c.key.startswith(prefix, autoescape=True)))
-        return {
-            row.key: row.value for row in rows if row.key.startswith(prefix)
-        }  # SQLite's LIKE ignores case.
+        # SQLite's LIKE ignores case.
+        return {row.key: row.value for row in rows if row.key.startswith(prefix)}
 
     async def set(self, key: str, value: Any) -> None:
         await self._db.put(values, [{"key": key, "value": value}])

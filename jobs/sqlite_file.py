@@ -45,14 +45,20 @@ class Presence:
         self._path.unlink(missing_ok=True)
 
 
-def _try_lock(path: Path) -> sqlite3.Connection | None:
-    """SQLite's own locking works on every system that the database does."""
-    connection = None
+def take_lock(path: Path) -> sqlite3.Connection | None:
+    """None if another holds it. SQLite's locks work on every system, and end with the process."""
+    connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
     try:
-        connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError:
-        if connection:
-            connection.close()
+        connection.close()
         return None
     return connection
+
+
+def _try_lock(path: Path) -> sqlite3.Connection | None:
+    """Presence only hastens recovery, so a file that cannot be opened is passed over."""
+    try:
+        return take_lock(path)
+    except sqlite3.OperationalError:
+        return None

@@ -3,7 +3,7 @@ from pydantic import Field, HttpUrl, SecretStr
 from research_core.settings import Settings
 
 
-class ChatSettings(Settings):
+class AdapterSettings(Settings):
     footnote_chat_speed: float = Field(default=1, gt=0, allow_inf_nan=False)
     """Multiplies the platforms' rate limits, for an API server that allows more."""
 

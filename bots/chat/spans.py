@@ -1,13 +1,14 @@
 """CommonMark as a flat run of styled text, which both platforms take as data and never parse as markup."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
+
+from research_core.report.text import columns
 
 Style = Literal["bold", "italic", "strike", "code"]
 Block = Literal["text", "quote", "pre"]
@@ -118,7 +119,7 @@ def _table(table: Node) -> Iterator[Span]:
     rows = [
         [list(_inline(cell)) for cell in row.children] for part in table.children for row in part.children
     ]
-    widths = [max(_width(plain(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    widths = [max(columns(plain(cell)) for cell in column) for column in zip(*rows, strict=True)]
     has_links = any(span.url for row in rows for cell in row for span in cell)
     if sum(widths) + 2 * (len(widths) - 1) <= GRID_WIDTH and not has_links:
         yield Span(_grid([[plain(cell) for cell in row] for row in rows], widths), block="pre")
@@ -130,7 +131,7 @@ def _grid(rows: list[list[str]], widths: list[int]) -> str:
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(
         "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
+            cell + " " * (width - columns(cell)) for cell, width in zip(line, widths, strict=True)
         ).rstrip()
         for line in lines
     )
@@ -145,7 +146,3 @@ def _records(header: list[list[Span]], rows: list[list[list[Span]]]) -> Iterator
             else:
                 yield Span("\n\n" if number else "")
                 yield from (s if "code" in s.styles else s._replace(styles=s.styles | {"bold"}) for s in line)
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)

@@ -7,8 +7,9 @@ from collections.abc import Coroutine
 from pathlib import Path
 
 from bots.cli.attend import attend, check_playbooks, make_brief
-from bots.cli.output import inert, make_folder, tell, write_files, write_new_file
-from bots.cli.progress import ProgressDisplay, words_for
+from bots.cli.progress import ProgressDisplay
+from bots.conversation.words import Words
+from bots.output import WIDEST, free_path, inert, make_folder, tell, write_files
 from jobs.job import Job
 from jobs.store import Store, open_store
 from research_core.brief import MAX_QUESTION_CHARS, Brief, Format
@@ -18,7 +19,6 @@ from research_core.sources.folder import holds_documents
 from research_core.toolkit import Toolkit, open_toolkit
 
 REQUESTER = "cli"
-WIDEST = 100
 
 
 def ask(args: Namespace) -> Coroutine[None, None, int]:
@@ -48,7 +48,7 @@ async def _ask(brief: Brief, out: Path | None) -> int:
         check_playbooks(brief, toolkit)
         job = await store.jobs.resume_or_create(brief, requester=REQUESTER)
         if job.usage.lines or job.progress:
-            tell(f"{job.name} · {words_for(job).plain('resuming')}")
+            tell(f"{job.name} · {Words(job.language).plain('resuming')}")
         await see_through(store, toolkit, job, out)
     return 0
 
@@ -65,7 +65,7 @@ async def see_through(store: Store, toolkit: Toolkit, job: Job, out: Path | None
     await _print(report, job.brief.format)
     tell(display.summary())
     if saved:
-        tell(words_for(job).plain("terminal_saved", path=saved))
+        tell(Words(job.language).plain("terminal_saved", path=saved))
 
 
 async def _save(store: Store, job: Job, report: Report, out: Path | None) -> Path | None:
@@ -73,7 +73,7 @@ async def _save(store: Store, job: Job, report: Report, out: Path | None) -> Pat
     if out:
         from research_core.export import export_files
 
-        files = await export_files(store.workspace(job.id), format)
+        files = await export_files(store.workspace(job.id), format, job.brief.style)
         write_files(out, files)
         if f"report.{format}" not in files:
             tell(f"The report could not be set as {format} (a font may be missing), so it is in report.html.")
@@ -85,7 +85,9 @@ async def _save(store: Store, job: Job, report: Report, out: Path | None) -> Pat
     rendered = await asyncio.to_thread(render, report, format, job.brief.style)
     if rendered.notice:
         tell(rendered.notice)
-    return write_new_file(rendered.name, rendered.content)
+    path = free_path(Path(rendered.name))
+    write_files(Path(), {path.name: rendered.content})
+    return path
 
 
 def _printed(format: Format) -> Format:

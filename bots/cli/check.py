@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bots.cli.output import inert
+from bots.output import inert
 from research_core.audit import audit
 from research_core.errors import FootnoteError
 

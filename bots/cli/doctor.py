@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.text import Text
 
 from bots.cli.attend import AttendSettings
-from bots.cli.output import inert
 from bots.cli.platforms import ADAPTERS, Adapter
 from bots.console.settings import ConsoleSettings
 from bots.conversation.settings import ChatSettings
+from bots.output import inert
 from jobs.store import open_store
 from research_core.budget import LimitSettings
 from research_core.errors import FootnoteError

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dotenv import set_key, unset_key
 
 from bots.cli.logs import SECRET_NAME, read_env_file
-from bots.cli.output import writing_to
+from bots.output import writing_to
 
 ENV_FILE = Path(".env")
 CLEAR = "-"

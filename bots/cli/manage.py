@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bots.cli.output import inert, read_line, tell, write_files
-from bots.console import display
+from bots import display
 from bots.conversation.words import clip
+from bots.output import inert, read_line, tell, write_files
 from jobs.job import SERVICE, Job
 from jobs.store import open_store
 from research_core.errors import FootnoteError
@@ -121,7 +121,7 @@ async def export(args: Namespace) -> int:
 
     async with open_store() as store:
         job = await store.jobs.require(args.job)
-        files = await export_files(store.workspace(job.id), args.format or job.brief.format)
+        files = await export_files(store.workspace(job.id), args.format or job.brief.format, job.brief.style)
     folder = args.folder or args.out or Path(job.name)
     write_files(folder, files)
     print(f"Exported {job.name} to {folder}.")

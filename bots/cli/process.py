@@ -11,7 +11,7 @@ from collections.abc import Coroutine
 from importlib import import_module
 from typing import Any
 
-from bots.cli.output import tell
+from bots.output import tell
 from research_core.errors import FootnoteError
 
 

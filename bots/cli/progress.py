@@ -9,21 +9,15 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from bots.cli.output import inert, read_line, tell
-from bots.console.display import language
-from bots.conversation.words import Words
+from bots.conversation.words import Words, is_paid
+from bots.output import inert, read_line, tell
 from jobs.job import Job
 from research_core.requester import Question
-from research_core.usage import Usage
-
-
-def words_for(job: Job) -> Words:
-    return Words(language(job.brief))
 
 
 def headline(job: Job) -> str:
     """It changes only with the stage."""
-    words = words_for(job)
+    words = Words(job.language)
     if job.state == "paused":
         return words.plain("pausing", cause=job.error)
     if job.state != "running" or job.progress is None:
@@ -35,16 +29,13 @@ def headline(job: Job) -> str:
 def tally(job: Job) -> str:
     if (progress := job.progress) is None:
         return ""
-    words = words_for(job)
-    parts = [words.plain("counts", pages=progress.pages_read, claims=progress.claims)] * bool(
-        progress.pages_read
-    )
-    parts += [words.cost(progress.usage, progress.limits)] * _is_paid(progress.usage)
+    words = Words(job.language)
+    parts = []
+    if progress.pages_read:
+        parts.append(words.plain("counts", pages=progress.pages_read, claims=progress.claims))
+    if is_paid(progress.usage):
+        parts.append(words.cost(progress.usage, progress.limits))
     return " · ".join(parts)
-
-
-def _is_paid(usage: Usage) -> bool:
-    return bool(usage.tokens or usage.usd)
 
 
 class ProgressDisplay:
@@ -75,7 +66,7 @@ class ProgressDisplay:
 
     async def put(self, question: Question) -> str:
         """Enter takes the recommendation; with nobody at a keyboard, the job takes its own safe option."""
-        words = words_for(self._job)
+        words = Words(self._job.language)
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             tell(words.plain("assumed", question=question.text, option=question.on_silence))
             return question.on_silence
@@ -91,14 +82,14 @@ class ProgressDisplay:
 
     def summary(self) -> str:
         usage = self._job.usage
-        words = words_for(self._job)
+        words = Words(self._job.language)
         took = words.time(time.monotonic() - self._began)
-        told = words.plain("took" if _is_paid(usage) else "took_time", time=took, cost=words.cost(usage))
+        told = words.plain("took" if is_paid(usage) else "took_time", time=took, cost=words.cost(usage))
         return f"{self._job.name} · {told}"
 
     def _picture(self) -> Group:
         job = self._job
-        elapsed = words_for(job).time(time.monotonic() - self._began)
+        elapsed = Words(job.language).time(time.monotonic() - self._began)
         self._spinner.update(text=Text.assemble((job.name, "bold"), f" · {inert(headline(job))} · {elapsed}"))
         angles = job.progress.angles if job.progress else []
         details = [line for line in ("; ".join(angles), tally(job)) if line]

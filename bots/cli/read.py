@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from pathlib import Path
 
-from bots.cli.output import inert, tell
+from bots.output import inert, tell
 from research_core.errors import FootnoteError, Unreadable
 from research_core.pacing import Pacer
 from research_core.reading.limits import MAX_BYTES

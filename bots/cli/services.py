@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from bots.cli.output import tell
 from bots.cli.platforms import ADAPTERS
 from bots.conversation.daily import DailyLimits
+from bots.output import tell
 from jobs.job import SERVICE
 from jobs.loops import cancel
 from jobs.settings import JobSettings

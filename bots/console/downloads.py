@@ -8,10 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from bots.archive import workspace_zip
 from bots.console.site import Site
-from bots.conversation.delivery import zipped
 from research_core.brief import Format
-from research_core.export import export_files
 from research_core.ledger import load_reports
 from research_core.report.render import Rendered, render
 
@@ -36,9 +35,7 @@ async def report_file(site: Site, request: Request) -> Response:
 
 
 async def workspace(site: Site, request: Request) -> Response:
-    job = await site.job(request)
-    files = await export_files(site.store.workspace(job.id))
-    return _attachment(f"{job.name}.zip", await asyncio.to_thread(zipped, files))
+    return _attachment(*await workspace_zip(site.store, await site.job(request)))
 
 
 async def _rendered(site: Site, request: Request, format: Format) -> Rendered:

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from bots.console import display
+from bots import display
 from bots.conversation.words import dollars
 
 # Notes hold text from pages and models, so they get structure only: no HTML, links or images.

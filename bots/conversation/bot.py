@@ -10,7 +10,7 @@ from bots.conversation.daily import DailyLimits, LimitReached
 from bots.conversation.delivery import Courier
 from bots.conversation.dispatch import command_of, dispatch
 from bots.conversation.platform import Platform
-from bots.conversation.rate import Rate
+from bots.conversation.rate import MessageCounts
 from bots.conversation.settings import MAX_MESSAGE_CHARS, ChatSettings
 from bots.conversation.state import now
 from bots.conversation.turn import Declined, Services, Turn, is_thread, load_state, words_for
@@ -36,7 +36,7 @@ class Bot:
         self._services = Services(
             store, toolkit, settings, Access(store, settings), DailyLimits(store, toolkit)
         )
-        self._rate = Rate()
+        self._counts = MessageCounts()
 
     async def run(self) -> None:
         """Handle the inbox and deliver the outbox for this bot's platforms, until cancelled."""
@@ -54,11 +54,9 @@ class Bot:
         user, command = user_of(message), command_of(message)
         urgent = command is not None and command.urgent
         limit = self._services.settings.footnote_messages_per_minute
-        # `stop` must get through even after a flood.
-        if not is_terminal(message.address.platform) and self._rate.count(user) >= limit * (
-            2 if urgent else 1
-        ):
-            if message.addressed and self._rate.first_refusal(user):
+        most = 2 * limit if urgent else limit  # `stop` must get through even after a flood.
+        if not is_terminal(message.address.platform) and self._counts.count(user) >= most:
+            if message.addressed and self._counts.first_refusal(user):
                 await self._store.outbox.post(
                     message.address, Post(text=words_for(message)("too_fast", limit=limit))
                 )
@@ -68,7 +66,7 @@ class Bot:
             news = message.model_copy(update={"id": f"{message.id}:{message.edit}"})
             stored = await self._store.inbox.put(news)
         if stored:
-            self._rate.add(user)
+            self._counts.add(user)
         return stored
 
     async def moved(self, platform: str, old_chat: str, new_chat: str) -> None:

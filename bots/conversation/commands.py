@@ -55,6 +55,10 @@ def parse(text: str) -> Command | None:
     return _verb_last(text)
 
 
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？"))
+
+
 def is_mild(text: str) -> bool:
     return fold(text) in _choices("mild")
 

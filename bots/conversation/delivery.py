@@ -1,8 +1,6 @@
 """Turning what is in the outbox into messages and files on a platform."""
 
 import asyncio
-import io
-import zipfile
 from collections.abc import Mapping
 
 from bots.conversation import present, sharing
@@ -12,13 +10,12 @@ from bots.conversation.edits import Edits
 from bots.conversation.interview import usual_format
 from bots.conversation.platform import ChatGone, Platform
 from bots.conversation.steering import only_answers
-from bots.conversation.words import Words
+from bots.conversation.words import Words, is_paid
 from jobs.job import Job
 from jobs.loops import patiently
 from jobs.messages import Asked, Assumed, Delivered, Ended, Failed, FileRef, Paused, Post, Progressed, Queued
 from jobs.outbox import Delivery
 from jobs.store import Store
-from research_core.catalogue import guess_language
 from research_core.errors import FootnoteError
 from research_core.ledger import load_reports
 from research_core.report.markdown import chat_summary, escape
@@ -45,7 +42,8 @@ class Courier:
         elif isinstance(message, Queued | Progressed | Ended):
             await self._show_progress(platform, delivery, job, message)
         elif _reveals(message) and await sharing.withholds(self._store, platform, delivery.address, job):
-            await self._send(platform, delivery, await sharing.hold(self._store, _words(job), job, message))
+            question = await sharing.hold(self._store, Words(job.language), job, message)
+            await self._send(platform, delivery, question)
         elif post := await self._as_post(job, message):
             await self._send(platform, delivery, post)
 
@@ -56,7 +54,7 @@ class Courier:
             if job.address == delivery.address:
                 await self._store.watches.stop(job.id)
         elif job and _reveals(delivery.message):
-            words = _words(job)
+            words = Words(job.language)
             cause = str(error) if isinstance(error, FootnoteError) else words.plain("see_log")
             notice = Post(text=present.titled(job.name, words("unsent", cause=cause)))
             await self._store.outbox.post(delivery.address, notice, job=job.id)
@@ -76,7 +74,7 @@ class Courier:
     async def _show_progress(
         self, platform: Platform, delivery: Delivery, job: Job, state: Queued | Progressed | Ended
     ) -> None:
-        words = _words(job)
+        words = Words(job.language)
         match state:
             case Queued():
                 text = present.titled(
@@ -102,7 +100,7 @@ class Courier:
     async def _as_post(
         self, job: Job, message: Post | Asked | Assumed | Paused | Delivered | Failed
     ) -> Post | None:
-        words = _words(job)
+        words = Words(job.language)
         match message:
             case Post():
                 return message
@@ -129,7 +127,7 @@ class Courier:
         time = words.time(usage.seconds)
         took = (
             words("took_in_all" if delivered.report else "took", time=time, cost=words.cost(usage))
-            if usage.tokens or usage.usd
+            if is_paid(usage)
             else words("took_time", time=time)
         )
         opening = [words("watched")] if delivered.watched else []
@@ -149,19 +147,15 @@ class Courier:
 
     async def _make(self, file: FileRef) -> tuple[str, bytes, str | None]:
         # Imported here: the renderers are heavy, and most turns need none.
-        from research_core.export import export_files
+        from bots.archive import workspace_zip
         from research_core.report.render import render
 
-        job, workspace = await self._store.jobs.require(file.job), self._store.workspace(file.job)
+        job = await self._store.jobs.require(file.job)
         if file.format == "zip":
-            return f"{job.name}.zip", await asyncio.to_thread(zipped, await export_files(workspace)), None
-        report = (await load_reports(workspace))[file.report]
+            return *await workspace_zip(self._store, job), None
+        report = (await load_reports(self._store.workspace(job.id)))[file.report]
         rendered = await asyncio.to_thread(render, report, file.format, job.brief.style)
         return rendered.name, rendered.content, rendered.notice
-
-
-def _words(job: Job) -> Words:
-    return Words(job.brief.language or guess_language(job.brief.question))
 
 
 def _reveals(message: object) -> bool:
@@ -169,11 +163,3 @@ def _reveals(message: object) -> bool:
     return isinstance(message, Delivered | Asked | Assumed) or (
         isinstance(message, Post) and bool(message.file)
     )
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as written:
-        for path, content in files.items():
-            written.writestr(path, content)
-    return archive.getvalue()

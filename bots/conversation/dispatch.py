@@ -1,10 +1,10 @@
 """One message, from the access check to whatever it asks for."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 
 from bots.conversation import (
+    assent,
     interview,
     job_commands,
     materials,
@@ -13,13 +13,12 @@ from bots.conversation import (
     steering,
     watch_commands,
 )
-from bots.conversation.choosing import named_job, replied_job, visible_jobs
+from bots.conversation.choosing import named_job, visible_jobs
 from bots.conversation.commands import Command, from_action, parse
 from bots.conversation.settings import MAX_MESSAGE_CHARS
-from bots.conversation.state import Offer
 from bots.conversation.turn import Declined, Turn
 from jobs.job import ACTIVE
-from jobs.messages import Incoming, Post
+from jobs.messages import Incoming
 
 Handler = Callable[[Turn, Command], Awaitable[None]]
 _DRAFT_BUTTONS = ("pick", "go", "skip", "drop", "again", "as_is", "depth")
@@ -96,55 +95,8 @@ def _spells_out_deeper(turn: Turn, command: Command) -> bool:
 
 
 async def _assent(turn: Turn, command: Command) -> None:
-    """`go`, yes or no, to the last thing that the sender was asked."""
-    agreed, draft, replied = command.name != "no", routing.open_draft(turn), await replied_job(turn)
-    jobs = [replied] if replied else await routing.jobs_here(turn)
-    offers = [
-        offer
-        for offer in turn.state.offers
-        if offer.kind != "sort" and turn.may_decide(offer.user) and (not replied or offer.job == replied.id)
-        if offer.user == turn.user or turn.message.addressed
-    ]
-    if draft and (
-        replied or (draft.user != turn.user and not turn.message.addressed and command.name != "go")
-    ):
-        draft = None
-    waiting = [job for job in jobs if job.question and (turn.message.addressed or job.requester == turn.user)]
-    offer = offers[-1] if offers and _takes(offers[-1], command) else None
-    if command.name != "go" and (asked := max((job.updated_at for job in waiting), default=None)):
-        offer = offer if offer and offer.made > asked else None
-        draft = draft if draft and draft.touched > asked else None
-    if offer and not (draft and draft.touched > offer.made):
-        await steering.settle_offer(turn, offer, accepted=agreed)
-    elif draft and (command.name == "go" or (agreed and draft.brief and draft.is_fresh and not draft.passed)):
-        await interview.confirm(turn, draft)
-    elif draft and draft.brief and agreed:
-        if turn.message.addressed or not draft.passed:
-            await interview.remind(turn, draft)
-    elif draft and draft.brief:
-        turn.require(draft.user)
-        await turn.post(Post(text=turn.words("what_to_change"), expects_reply=True))
-    elif draft and draft.said:
-        said = _agreed_to(draft.options) if agreed and draft.options else turn.message.text
-        await interview.hear(turn, draft, said, [])
-    elif len(waiting) == 1 and (question := waiting[0].question):
-        # To a question about money or scope, "yes" may mean the opposite of a recommended "no".
-        options = [question.recommended, *question.options]
-        said = _agreed_to(options) if agreed and not question.approval else turn.message.text
-        await steering.answer(turn, waiting[0], said)
-    elif waiting:
+    if not await assent.settle(turn, command):
         await _route(turn)
-    elif turn.message.addressed:
-        await turn.say(turn.words("nothing_to_confirm" if command.name == "go" or not jobs else "aside"))
-
-
-def _takes(offer: Offer, command: Command) -> bool:
-    return offer.is_open_to_words or (command.name == "go" and offer.is_fresh and offer.kind != "delete")
-
-
-def _agreed_to(options: list[str]) -> str:
-    """The option that begins with a yes, or else the first, which is the recommended one."""
-    return next((o for o in options if parse(re.split("[ ,，]", o)[0]) == Command("yes")), options[0])
 
 
 async def _offer_button(turn: Turn, command: Command) -> None:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from bots.conversation import materials, present
 from bots.conversation.access import is_terminal
-from bots.conversation.commands import Command
+from bots.conversation.commands import Command, is_question
 from bots.conversation.interviewer import Move, next_move, to_brief
 from bots.conversation.settings import MAX_MATERIALS
 from bots.conversation.state import Draft, Line, now
@@ -17,6 +17,7 @@ from research_core.brief import MAX_QUESTION_CHARS, Brief, Format, Limits, Mater
 from research_core.budget import limits_for
 from research_core.errors import BadAnswer, Outage, OverBudget, Refused
 from research_core.estimate import estimate
+from research_core.presets import PRESETS
 from research_core.report.markdown import escape
 
 MODEL_FAILURES = (Outage, Refused, BadAnswer, OverBudget)
@@ -97,7 +98,7 @@ async def tapped(turn: Turn, command: Command) -> None:
             await again(turn, draft)
         case "as_is":
             await show_brief(turn, draft, await _own_words(turn, draft))
-        case "depth" if draft.brief and value in ("quick", "standard", "deep"):
+        case "depth" if draft.brief and value in PRESETS:
             await show_brief(turn, draft, draft.brief.model_copy(update={"preset": value}))
 
 
@@ -218,7 +219,7 @@ async def _own_words(turn: Turn, draft: Draft) -> Brief:
     """The brief when no model can write one. A later question replaces the first; the rest adds to it."""
     said = [line.text for line in draft.lines]
     if turn.toolkit.model is None:
-        said = said[max((n for n, text in enumerate(said) if text.endswith(("?", "？"))), default=0) :]
+        said = said[max((n for n, text in enumerate(said) if is_question(text)), default=0) :]
     brief = draft.brief or Brief(question=said[0], format=await usual_format(turn.store, draft.user))
     return brief.model_copy(update={"question": "\n".join(said)[:MAX_QUESTION_CHARS]})
 

@@ -7,7 +7,7 @@ from bots.conversation.report_commands import FORECAST
 from bots.conversation.state import Offer
 from bots.conversation.turn import Declined, Turn
 from bots.conversation.words import button, clip
-from jobs.job import ACTIVE, Job
+from jobs.job import ACTIVE, RESUMABLE, Job
 from jobs.messages import Post
 from research_core.report.markdown import escape
 from research_core.requester import Instruction
@@ -74,9 +74,7 @@ async def retry(turn: Turn, command: Command) -> None:
     if turn.draft and turn.draft.unread and not command.job:
         await interview.again(turn, turn.draft)
         return
-    job = await choose(
-        turn, command, lambda job: job.state in ("failed", "cancelled", "paused"), "none_to_retry"
-    )
+    job = await choose(turn, command, lambda job: job.state in RESUMABLE, "none_to_retry")
     turn.require(job.requester)
     await turn.begin()
     if job.finished:

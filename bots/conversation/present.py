@@ -5,11 +5,12 @@ import math
 
 from bots.conversation.commands import Command
 from bots.conversation.state import Draft
-from bots.conversation.words import Words, button, clip, dollars
+from bots.conversation.words import Words, button, clip, dollars, is_paid
 from jobs.job import Job
 from jobs.messages import Button, Post
 from research_core.brief import Brief
 from research_core.estimate import Estimate
+from research_core.presets import PRESETS
 from research_core.report.markdown import escape
 from research_core.requester import Progress, Question
 
@@ -27,7 +28,7 @@ def interview_question(words: Words, draft: Draft, text: str) -> Post:
     if draft.asked == 1:
         parts.append(words("can_skip"))
     buttons = [
-        button(option, Command("pick", f"{draft.revision}.{n}", draft.id), primary=n == 0)
+        button(option, draft_command("pick", draft, str(n)), primary=n == 0)
         for n, option in enumerate(draft.options)
     ]
     buttons.append(words.button("skip", draft_command("skip", draft)))
@@ -77,7 +78,7 @@ def estimate_text(words: Words, estimate: Estimate, has_model: bool) -> str:
 
 
 def brief_buttons(words: Words, draft: Draft, brief: Brief) -> list[Button]:
-    depths = [preset for preset in ("quick", "standard", "deep") if preset != brief.preset]
+    depths = [preset for preset in PRESETS if preset != brief.preset]
     return [
         words.button("go", draft_command("go", draft), primary=True),
         *(words.button(preset, draft_command("depth", draft, preset)) for preset in depths),
@@ -92,14 +93,13 @@ def progress_text(words: Words, name: str, state: str, progress: Progress | None
     headline = words(progress.stage if state == "running" else state)
     if state == "running" and progress.round > 1 and progress.stage in ("collecting", "reflecting"):
         headline = words("round", stage=words.plain(progress.stage), n=progress.round)
-    pages = (
-        progress.pages_read if progress.usage.tokens else progress.pages_fetched
-    )  # A digest needs no reader.
+    # A digest needs no reader.
+    pages = progress.pages_read if progress.usage.tokens else progress.pages_fetched
     facts = [words("counts", pages=pages, claims=progress.claims)] if pages or progress.claims else []
     if progress.angles:
         facts.insert(0, f"{words('angles')}: {escape(clip('; '.join(progress.angles), 400))}")
     spent = [words.time(progress.usage.seconds)]
-    if progress.usage.tokens or progress.usage.usd:
+    if is_paid(progress.usage):
         spent.insert(0, words.cost(progress.usage, progress.limits))
     return lines(titled(name, headline), *facts, escape(" · ".join(spent)))
 

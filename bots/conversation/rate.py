@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 
-class Rate:
+class MessageCounts:
     """Each user's messages in the last minute."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from bots.conversation import interview, materials, steering
 from bots.conversation.choosing import replied_job
-from bots.conversation.commands import Command, fold, parse
+from bots.conversation.commands import Command, fold, is_question, parse
 from bots.conversation.daily import LimitReached
 from bots.conversation.interviewer import PROMPTS
 from bots.conversation.state import Draft, Offer
@@ -104,7 +104,7 @@ def _interview_comes_first(turn: Turn, draft: Draft, jobs: list[Job]) -> bool:
 
 async def _decide(turn: Turn, jobs: list[Job], replied: Job | None, draft: Draft | None) -> Route:
     message = turn.message
-    plain_reply = not materials.brings_material(turn) and not message.text.rstrip().endswith(("?", "？"))
+    plain_reply = not materials.brings_material(turn) and not is_question(message.text)
     if replied and replied.question and plain_reply:
         return Route(kind="answer")
     if turn.toolkit.model is None or not message.text.strip():
@@ -131,7 +131,7 @@ async def _decide(turn: Turn, jobs: list[Job], replied: Job | None, draft: Draft
 def _by_rule(turn: Turn, jobs: list[Job], replied: Job | None) -> Route:
     """With no model to read it. What might be for a job is asked about, never dropped."""
     message, active = turn.message, [job for job in jobs if not job.finished]
-    asks = message.text.rstrip().endswith(("?", "？"))
+    asks = is_question(message.text)
     involved = message.addressed or any(job.requester == turn.user for job in active)
     if materials.brings_material(turn) and not asks and (replied or active):
         return Route(kind="material" if involved or message.attachments else "aside")

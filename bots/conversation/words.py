@@ -58,6 +58,10 @@ def button(label: str, command: Command, *, primary: bool = False) -> Button:
     return Button(label=clip(label, _LONGEST_LABEL), action=command.action, primary=primary)
 
 
+def is_paid(usage: Usage) -> bool:
+    return bool(usage.tokens or usage.usd)
+
+
 def dollars(usd: float) -> str:
     return f"${usd:.3f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
 

@@ -1,9 +1,9 @@
 from pydantic import HttpUrl, SecretStr, field_validator
 
-from bots.chat.settings import ChatSettings, check_token
+from bots.chat.settings import AdapterSettings, check_token
 
 
-class SlackSettings(ChatSettings):
+class SlackSettings(AdapterSettings):
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     slack_signing_secret: SecretStr | None = None

@@ -42,9 +42,8 @@ class Receiver:
                 await self.store(batch)
             except Refused:
                 raise
-            except (
-                Exception
-            ) as error:  # Whatever failed, Telegram keeps the updates until they are confirmed.
+            except Exception as error:
+                # Whatever failed, Telegram keeps the updates until they are confirmed.
                 failures += 1
                 wait = error.retry_after if isinstance(error, Outage) else None
                 log.warning("telegram_poll_failed", cause=str(error), exc_info=not isinstance(error, Outage))

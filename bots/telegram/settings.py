@@ -1,9 +1,9 @@
 from pydantic import HttpUrl, SecretStr, field_validator
 
-from bots.chat.settings import ChatSettings, check_token
+from bots.chat.settings import AdapterSettings, check_token
 
 
-class TelegramSettings(ChatSettings):
+class TelegramSettings(AdapterSettings):
     telegram_bot_token: SecretStr | None = None
     footnote_telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
     footnote_public_url: HttpUrl | None = None

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import sys
-from itertools import count
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -16,8 +15,9 @@ from bots.conversation.commands import from_action, parse
 from bots.conversation.platform import Listener, Platform
 from bots.conversation.present import lines
 from bots.conversation.words import Words
+from bots.output import free_path, inert
 from bots.terminal import keyboard
-from bots.terminal.screen import Screen, inert
+from bots.terminal.screen import Screen
 from bots.terminal.seats import take_seat
 from jobs.messages import Address, Attachment, Button, Incoming, Post
 from research_core.catalogue import guess_language
@@ -99,9 +99,6 @@ class Terminal(Platform):
     def close(self) -> None:
         self._seat.close()
 
-    async def is_member(self, user: str) -> bool:
-        return True
-
     async def show_seen(self, message: Incoming) -> None:
         self._screen.busy()
 
@@ -137,8 +134,7 @@ class Terminal(Platform):
 
     def _save(self, name: Path, content: bytes) -> Path:
         """Beside any file of the same name, never over it."""
-        names = (name.name if n == 1 else f"{name.stem}-{n}{name.suffix}" for n in count(1))
-        path = next(self._folder / free for free in names if not (self._folder / free).exists())
+        path = free_path(self._folder / name.name)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)

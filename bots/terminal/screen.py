@@ -1,22 +1,14 @@
 """Drawing messages above a prompt, without disturbing what is being typed."""
 
-import re
-
 from rich.console import Console, Group, RenderableType
 from rich.markdown import Markdown
 from rich.text import Text
 
+from bots.output import WIDEST, inert
 from jobs.messages import Button
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_WIDEST = 100
 _PROMPT, _BUSY = "› ", "… "
 _SAVE_CURSOR, _RESTORE_CURSOR, _CLEAR_LINE, _CLEAR_BELOW = "\x1b7", "\x1b8", "\r\x1b[2K", "\x1b[J"
-
-
-def inert(text: str) -> str:
-    """Without the characters that a terminal would obey."""
-    return _CONTROLS.sub("", text)
 
 
 class Screen:
@@ -74,7 +66,7 @@ class Screen:
 
     def _lines(self, content: RenderableType) -> list[str]:
         with self._console.capture() as captured:
-            self._console.print(content, width=min(self._console.width, _WIDEST))
+            self._console.print(content, width=min(self._console.width, WIDEST))
         return [line.rstrip() for line in captured.get().split("\n")]
 
     def _write(self, text: str) -> None:

@@ -2,8 +2,8 @@ import io
 from types import SimpleNamespace
 
 from bots.cli import progress
-from bots.console.display import line_cost
-from research_core.brief import Brief
+from bots.display import line_cost
+from bots.output import tell
 from research_core.requester import Progress, Question
 from research_core.usage import Spend, Usage
 
@@ -26,7 +26,7 @@ async def test_the_answer_to_a_question_stays_on_the_screen(monkeypatch):
     monkeypatch.setattr("sys.stderr", screen)
     monkeypatch.setattr(progress, "read_line", read_line)
     doing = Progress(stage="planning", angles=["Locks"])
-    job = SimpleNamespace(name="amber-otter", state="running", brief=Brief(question="Why?"), progress=doing)
+    job = SimpleNamespace(name="amber-otter", state="running", language="en", progress=doing)
     question = Question(id="q", text="Which?", options=["A", "B"], recommended="B", on_silence="B")
     with progress.ProgressDisplay(job) as display:
         display._live.refresh()  # Two lines are now drawn.
@@ -38,3 +38,8 @@ async def test_the_answer_to_a_question_stays_on_the_screen(monkeypatch):
 def test_an_unknown_price_is_not_shown_as_free():
     call, search = Spend(stage="read", model="m", tokens_in=9), Spend(stage="search", model="web", usd=0.02)
     assert [line_cost(line, Usage(priced=False)) for line in (call, search)] == ["–", "$0.02"]
+
+
+def test_a_page_can_neither_command_the_terminal_nor_reverse_a_line(capsys):
+    tell("a\x1b[2J \u202efdp.exe\u2066 \u05e9")
+    assert capsys.readouterr().err == "a[2J fdp.exe \u05e9\n"

@@ -1,4 +1,4 @@
-"""The terminal and files."""
+"""Writing to the terminal and to files, for the commands and the terminal's conversation."""
 
 import asyncio
 import re
@@ -9,11 +9,13 @@ from pathlib import Path
 
 from research_core.errors import FootnoteError
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+WIDEST = 100
+"""The most columns that prose takes."""
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def inert(text: str) -> str:
-    """Without the control characters by which a page's text could command a terminal."""
+    """Without the control characters by which a page's text could command a terminal, or reverse a line."""
     return _CONTROLS.sub("", text)
 
 
@@ -46,14 +48,12 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             path.write_bytes(content)
 
 
-def write_new_file(name: str, content: bytes) -> Path:
-    """In the current folder, under a numbered name if that one is taken."""
-    wanted = path = Path(name)
-    copy = 1
+def free_path(wanted: Path) -> Path:
+    """The path, or a numbered one beside it if that is taken."""
+    path, copy = wanted, 1
     while path.exists():
         copy += 1
         path = wanted.with_stem(f"{wanted.stem}-{copy}")
-    write_files(Path(), {path.name: content})
     return path
 
 
