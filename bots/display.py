@@ -4,16 +4,11 @@ from datetime import UTC, datetime
 
 from bots.conversation.words import dollars
 from research_core.brief import Brief
-from research_core.catalogue import guess_language
 from research_core.usage import Spend, Usage
 
 
 def state_name(state: str) -> str:
     return "waiting" if state == "waiting_on_user" else state
-
-
-def language(brief: Brief) -> str:
-    return brief.language or guess_language(brief.question)
 
 
 def cost(usage: Usage) -> str:

@@ -10,7 +10,7 @@ from jobs.loops import background
 from jobs.store import Store
 from jobs.worker import Worker
 from research_core.brief import Brief
-from research_core.errors import FootnoteError
+from research_core.errors import FootnoteError, first_fault
 from research_core.ledger import load_reports
 from research_core.report.model import Report
 from research_core.requester import Question
@@ -30,10 +30,9 @@ def make_brief(**fields: Any) -> Brief:
     try:
         return Brief(**fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        if first["loc"] != ("question",):
-            reason = f"{first['loc'][-1]} is not valid: {reason.lower()}"
+        path, reason = first_fault(error)
+        if path != ["question"]:
+            reason = f"{path[-1]} is not valid: {reason.lower()}"
         raise FootnoteError(f"{reason[0].upper()}{reason[1:]}.") from None
 
 

@@ -31,7 +31,6 @@ templates.filters.update(
     ago=display.ago,
     utc=display.utc,
     dollars=dollars,
-    language=display.language,
     dearest_first=display.dearest_first,
     cost=display.cost,
     line_cost=display.line_cost,
