@@ -80,12 +80,14 @@ class Leases:
         if not self._db.steady:
             return
         lapsed = _lapsed(self._runner)
-        for row in await self._db.rows(lapsed):
-            if row.id not in own:
-                with suppress(NoSuchJob):
-                    async with self._store.jobs.holding(row.id) as job:
-                        if self._db.steady and await self._db.value(lapsed.where(jobs.c.id == job.id)):
-                            await self._count_crash(job)
+        if not (ids := {row.id for row in await self._db.rows(lapsed)}.difference(own)):
+            return
+        # All in one transaction: each trip is slow on a busy worker, and the jobs stand still meanwhile.
+        still = lapsed.with_only_columns(jobs).where(jobs.c.id.in_(ids))
+        async with self._db.transaction():
+            rows = await self._db.rows(still.order_by(jobs.c.id).with_for_update(key_share=True))
+            for row in rows if self._db.steady else ():
+                await self._count_crash(Job.of(row))
 
     async def _count_crash(self, job: Job) -> None:
         milestone = await self._store.workspace(job.id).milestone()
