@@ -53,8 +53,6 @@ class Claim(BaseModel):
     round: int = 1
     borne_out: bool | None = None
     """Whether its own quote supports it; None until checked."""
-    corroborations: int = 0
-    """How many independent looks were taken for other evidence."""
     rivals: list[str] = []
     """Claims that conflict with it."""
     private: bool = False

@@ -107,7 +107,6 @@ async def _verify(
             if verdict.holds is None or claim.borne_out is False:
                 continue
             claim.borne_out = verdict.holds
-            claim.corroborations += claim.id in looks
             changed.append(claim)
             if not verdict.holds:
                 changed.append(dropped("claim", claim.text, f"Its quote does not bear it out: {verdict.why}"))
