@@ -9,7 +9,7 @@ class JobSettings(Settings):
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     footnote_home: Path = Field(default_factory=lambda: Path.home() / ".footnote")
-    footnote_worker_jobs: int = Field(100, ge=1)
+    footnote_worker_jobs: int | None = Field(None, ge=1)
     """Jobs that one worker runs at once."""
     footnote_user_jobs: int = Field(3, ge=1)
     """Jobs from chat that one user has running at once; the rest queue."""

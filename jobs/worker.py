@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 _QUEUE_SEEN = 1000
+# On SQLite the bots share the worker's event loop and its one writer, so more jobs would slow their replies.
+_JOBS_ON_SQLITE, _JOBS_ON_A_SERVER = 16, 100
 _PROGRESS_SECONDS = 1.0
 _UPDATES_A_SECOND = 6  # The platforms can show little more.
 
@@ -52,6 +54,8 @@ class Worker:
         self._store = store
         self._toolkit = toolkit
         self._runner = runner
+        usual = _JOBS_ON_SQLITE if store.db.file else _JOBS_ON_A_SERVER
+        self._most_jobs = store.settings.footnote_worker_jobs or usual
         self._research = research or research_core.research
         self._may_spend = may_spend
         self._attended = attended
@@ -93,7 +97,7 @@ class Worker:
     @property
     def _room(self) -> int:
         taken = len(self._attempts) + len(self._accepted)
-        return 0 if self._leaving else self._store.settings.footnote_worker_jobs - taken
+        return 0 if self._leaving else self._most_jobs - taken
 
     @property
     def _room_for_suspects(self) -> float:
