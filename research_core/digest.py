@@ -8,7 +8,7 @@ from research_core.errors import NothingFound
 from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim
-from research_core.passages import Passage
+from research_core.passages import Passage, split_sentences
 from research_core.report.model import Report, Section, Sentence, sentences_of
 from research_core.requester import Requester
 from research_core.stages.deliver import save
@@ -84,13 +84,18 @@ def _best(holdings: Holdings, query: str, tokens: int, shown: set[str]) -> list[
     for name in names:
         found = holdings.best(query, TOKENS_PER_PASSAGE * (each + 1), [name])
         quotes = {holdings.evidence(passage)[-1].quote: passage for passage in found}
-        fresh = sorted((quote for quote in quotes if quote not in shown), key=_is_scrap)
+        fresh = sorted((quote for quote in quotes if shown.isdisjoint(_marks(name, quote))), key=_is_scrap)
         for quote in fresh[: min(each, wanted - len(passages))]:
-            shown.add(quote)
+            shown.update(_marks(name, quote))
             passages.append(quotes[quote])
         if len(passages) == wanted:
             break
     return sorted(holdings.as_claims(passages), key=lambda claim: _is_scrap(claim.text))
+
+
+def _marks(source: str, quote: str) -> list[str]:
+    """A passage is a repeat if it was shown whole, or overlaps one from the same source."""
+    return [quote, *(f"{source} {quote[start:end]}" for start, end in split_sentences(quote))]
 
 
 def _is_scrap(quote: str) -> bool:
