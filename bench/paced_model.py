@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 
 from tests.standins.model import example
-from tests.standins.researcher import Researcher, claims_in, line, words_of
+from tests.standins.researcher import Researcher, asked_for, claims_in, line, reading, words_of
 
 FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
 CENTRAL_SHARE, FACT_CHARS = 0.38, 125
@@ -80,13 +80,14 @@ class PacedModel(Researcher):
         angles = self._angles(self.topic.aspects[: int(re.search(r"Plan \d–(\d)", request.user)[1])])
         for angle in angles[::2]:  # a capable model writes two or three queries, about evenly
             angle["queries"].append(f"{angle['title']} {self.topic.purpose}")
-        return example(request.schema) | {
+        answer = example(request.schema) | {
             "angles": angles,
             "hypotheses": [{"expect": prose(49), "unless": prose(45)} for _ in angles],
             "criteria": [prose(49)] * 5,
             "playbooks": ["comparison"],
             "language": "en",
         }
+        return asked_for(answer, request.schema)
 
     def choose(self, request):
         results = len(re.findall(r"(?m)^\d+\. ", request.user))
@@ -102,16 +103,15 @@ class PacedModel(Researcher):
         best = sorted(shown, key=lambda n: -len(wanted & set(words_of(shown[n]))))[:count]
         facts = [{"at": sorted({n, min(n + 1, last)}), "text": cut(shown[n], FACT_CHARS)} for n in best]
         central = round(CENTRAL_SHARE * len(facts) + 0.1)
-        answer = {"grade": "primary", "note": "", "central": facts[:central], "supporting": facts[central:]}
-        return (
-            json.dumps(answer | {"tangential": []}, separators=(",", ":")).ljust(72 + 147 * count - 1) + "\n"
-        )
+        for fact in facts:
+            fact["text"] = fact["text"].ljust(FACT_CHARS)
+        return reading(request, facts[:central], facts[central:])
 
     def reflect(self, request):
         tried = request.user.partition("Tried:")[2].partition("\n\n")[0]
         aspects = [aspect for aspect in self.topic.aspects if f"- {aspect}:" not in tried][:3]
         angles = [angle | {"held": False, "pages": []} for angle in self._angles(aspects)]
-        return sized(example(request.schema) | {"angles": angles}, "reflect")
+        return sized(asked_for(example(request.schema) | {"angles": angles}, request.schema), "reflect")
 
     def outline(self, request):
         answer = super().outline(request)
@@ -129,7 +129,7 @@ class PacedModel(Researcher):
             "gaps": [prose(130)] * 3,
             "title": prose(50),
         }
-        return answer | long_parts | {"key": numbers[:12], "headings": headings}
+        return answer | long_parts | {"key": [numbers[n:12:5] for n in range(5)], "headings": headings}
 
     def write(self, request):
         characters = 4 * TOKENS_PER_WORD * int(re.search(r"Length: about (\d+) words", request.user)[1])

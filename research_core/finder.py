@@ -53,9 +53,9 @@ class Finder:
     def may_use(self, name: str) -> bool:
         return not self.sources[name].paid or self.job.state.paid.get(name, self.job.brief.allow_paid_sources)
 
-    def start_early(self, lookups: Sequence[Lookup]) -> None:
+    def start_early(self, lookups: Sequence[Lookup], pages: Sequence[Page]) -> None:
         """Begin while the plan is being written. Whoever needs the result later meets any error."""
-        self._early.append(asyncio.create_task(self.gather(lookups)))
+        self._early.append(asyncio.create_task(self.gather(lookups, pages)))
 
     async def gather(self, lookups: Sequence[Lookup], pages: Sequence[Page] = ()) -> dict[str, list[str]]:
         """By query, the ids of the usable sources that it led to, best first. The pages come under ''."""

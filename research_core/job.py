@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Reversible
+from collections.abc import Callable, Iterable, Reversible
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self, TypeVar
@@ -116,10 +116,11 @@ class Job:
         max_tokens: int,
         role: Role = "main",
         on_text: Callable[[str], None] | None = None,
+        omit: Iterable[str] = (),
     ) -> T:
         await self.heed()
         return await self._model.json(
-            request, answer, stage=request.name, role=role, max_tokens=max_tokens, on_text=on_text
+            request, answer, stage=request.name, role=role, max_tokens=max_tokens, on_text=on_text, omit=omit
         )
 
     async def compose(self, request: Prompt, *, max_tokens: int) -> str:

@@ -62,6 +62,12 @@ class Claim(BaseModel):
         return [piece for piece in self.support if piece.source == self.evidence[0].source]
 
     @property
+    def verbatim(self) -> bool:
+        """Whether it is the source's own words, which no check could find unfaithful to their quote."""
+        quotes = [piece.quote for piece in self.own_evidence]
+        return self.text in (quotes[0], quotes[-1], " … ".join(quotes))
+
+    @property
     def support(self) -> list[Evidence]:
         return [piece for piece in self.evidence if piece.stance == "supports"]
 

@@ -96,11 +96,17 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
 
 
 async def _rounds(job: Job, finder: Finder) -> None:
+    async def think() -> bool:
+        calculated = await calculate(job, finder)
+        await reflect(job, finder)
+        return calculated
+
     while True:
         await collect_round(job, finder)
         await require_sources(job, finder)
-        await calculate(job, finder)
-        await together([verify_claims(job, finder), reflect(job, finder)])
+        _, calculated = await together([verify_claims(job, finder), think()])
+        if calculated:
+            await verify_claims(job, finder)
         if not job.state.course.pending:
             return
 

@@ -1,8 +1,9 @@
 """How the job's material is shown to a model, and cut to fit."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from research_core.citations import heading_above
 from research_core.job import Job, number_of
@@ -11,6 +12,7 @@ from research_core.tokens import count_tokens
 
 T = TypeVar("T")
 _IMPORTANCE = {"central": 0, "supporting": 1, "tangential": 2}
+_OUTDATED = "OUTDATED: the page no longer says this"
 
 
 def purpose(job: Job) -> str:
@@ -35,61 +37,92 @@ def brief(job: Job) -> str:
     return f"{purpose(job)}\n{rest}".strip()
 
 
-def source_line(source: StoredSource) -> str:
+def address(url: str) -> str:
+    """Enough to tell whose page it is, and what it is about."""
+    parts = urlsplit(url)
+    return f"{(parts.hostname or '').removeprefix('www.')}{unquote(parts.path).rstrip('/')}"[:60]
+
+
+def source_line(source: StoredSource, *more: str) -> str:
     document = source.document
     facts = [
-        "the user's own material" if document.private else urlsplit(document.url).hostname,
+        "the user's own material" if document.private else address(document.url),
         document.published and f"published {document.published}",
         document.archived and f"archived {document.archived}",
         document.abstract_only and "abstract only",
+        *more,
     ]
     return f"{document.title[:120]} ({', '.join(str(fact) for fact in facts if fact)})"
 
 
-def claim_line(claim: Claim, ledger: Ledger) -> str:
-    source = claim.evidence[0].source
-    marks = [source, ledger.grade(source)]
-    if rivals := ledger.rivals(claim):
-        marks.append(f"conflicts with {', '.join(rival.id for rival in rivals)}")
-    elif (label := ledger.label(claim)) != "single-source":
-        marks.append(label)
-    if ledger.is_outdated(claim):
-        marks.append("OUTDATED: the page no longer says this")
-    return f"{claim.id} ({', '.join(marks)}) {claim.text}"
+def quoted(evidence: Sequence[Evidence], ledger: Ledger) -> str:
+    """Stored words from one source, after the title and heading that give them their subject."""
+    document = ledger.sources[evidence[0].source].document
+    host, heading = urlsplit(document.url).hostname, _heading(evidence[0], ledger)
+    place = " > ".join(filter(None, [f"{host}: {document.title}" if host else document.title, heading]))
+    dated = f"{place}, {document.published}" if document.published else place
+    return f"({dated}) {_quotes(evidence, ledger)}"
 
 
-def quoted(evidence: Iterable[Evidence], ledger: Ledger) -> str:
-    """Stored words under the title and heading that give them their subject."""
-    by_place: dict[str, list[str]] = {}
-    for piece in evidence:
-        document = ledger.sources[piece.source].document
-        heading = heading_above(document.text, piece.start)
-        path = [name for name in heading.split(" > ") if name not in document.title]
-        host = urlsplit(document.url).hostname
-        place = " > ".join([f"{host}: {document.title}" if host else document.title, *path])
-        dated = f"{place}, {document.published}" if document.published else place
-        quotes = by_place.setdefault(dated, [])
-        if piece.quote not in quotes:
-            quotes.append(piece.quote)
-    return "\n".join(f'  ({place}) "{" … ".join(quotes)}"' for place, quotes in by_place.items())
+def quoted_claims(claims: Iterable[Claim], ledger: Ledger, tokens: int) -> str:
+    """For a writer: the first claims that fit, each with its quotes."""
+    kept = fitting(claims, lambda claim: _by_place([claim], ledger, stated=True), tokens)
+    return _by_place(kept, ledger, stated=True)
 
 
-def own_quotes(claim: Claim, ledger: Ledger) -> str:
-    outdated = " (from an earlier copy: the page no longer says this)" * ledger.is_outdated(claim)
-    return quoted(claim.own_evidence, ledger) + outdated
+def bare_quotes(claims: Iterable[Claim], ledger: Ledger) -> str:
+    """For a verifier, who must not take a claim's word for what its quotes say."""
+    return _by_place(claims, ledger, stated=False)
 
 
-def claim_with_quotes(claim: Claim, ledger: Ledger) -> str:
-    line = claim_line(claim, ledger)
-    if claim.text == claim.evidence[-1].quote or claim.text == claim.evidence[0].quote:
-        line = line.removesuffix(claim.text).rstrip()
-    note = ledger.note_on(claim.evidence[0].source)
-    return f"{line}\n{quoted(claim.own_evidence, ledger)}" + (f"\n  On this source: {note}" if note else "")
+def _by_place(claims: Iterable[Claim], ledger: Ledger, *, stated: bool) -> str:
+    """A title, heading or quote is printed once, since every token is paid for."""
+    lines = []
+    for name, own in _grouped(claims, lambda claim: claim.evidence[0].source).items():
+        lines.append(f"# {_appraised(name, ledger) if stated else source_line(ledger.sources[name])}")
+        above, first_with = "", dict[str, str]()
+        for claim in sorted(own, key=lambda claim: claim.evidence[0].start):
+            if above != (above := _heading(claim.evidence[0], ledger)):
+                lines.append(f"## {above}")
+            quotes = _quotes(claim.own_evidence, ledger)
+            first = first_with.setdefault(quotes, claim.id)
+            said = [claim.text] if stated and not claim.verbatim else []
+            shown = [*said, quotes if first == claim.id else f"(the same quote as {first})"]
+            marks = _marks(claim, ledger) if stated else [_OUTDATED] * ledger.is_outdated(claim)
+            lines.append(_labelled(claim, marks, "\n  ".join(shown)))
+    return "\n".join(lines)
 
 
-def quoted_claims(claims: Iterable[Claim], ledger: Ledger, tokens: int) -> list[str]:
-    """The claims that fit, in order, each with its quotes."""
-    return fitting((claim_with_quotes(claim, ledger) for claim in claims), str, tokens)
+def _quotes(evidence: Sequence[Evidence], ledger: Ledger) -> str:
+    """Later lines are indented, so that none can pass for a line of the prompt's own."""
+    groups = _grouped(evidence, lambda piece: _heading(piece, ledger))
+    texts = [f'"{" … ".join(dict.fromkeys(piece.quote for piece in pieces))}"' for pieces in groups.values()]
+    later = [f"(under {heading}) {text}" for heading, text in zip(groups, texts, strict=True)][1:]
+    return re.sub(r"\n+", "\n  ", " ".join([texts[0], *later]))
+
+
+def _heading(piece: Evidence, ledger: Ledger) -> str:
+    document = ledger.sources[piece.source].document
+    path = heading_above(document.text, piece.start).split(" > ")
+    return " > ".join(name for name in path if name not in document.title)
+
+
+def _appraised(name: str, ledger: Ledger) -> str:
+    return f"{name} {source_line(ledger.sources[name], ledger.grade(name))} {ledger.note_on(name)}".strip()
+
+
+def _marks(claim: Claim, ledger: Ledger) -> list[str]:
+    label = f"conflicts with {', '.join(claim.rivals)}" if claim.rivals else ledger.label(claim)
+    return [label] * (label != "single-source") + [_OUTDATED] * ledger.is_outdated(claim)
+
+
+def _labelled(claim: Claim, marks: list[str], text: str) -> str:
+    return f"{claim.id} ({', '.join(marks)}) {text}" if marks else f"{claim.id} {text}"
+
+
+def _claim_line(claim: Claim, ledger: Ledger) -> str:
+    text = f'"{" ".join(claim.text.split())}"' if claim.verbatim else claim.text
+    return _labelled(claim, _marks(claim, ledger), text)
 
 
 def by_importance(claims: Iterable[Claim]) -> list[Claim]:
@@ -105,14 +138,21 @@ def by_importance(claims: Iterable[Claim]) -> list[Claim]:
 
 
 def claim_list(claims: Iterable[Claim], ledger: Ledger, tokens: int) -> str:
-    """The most important claims that fit, under their angles, after a key to their sources."""
-    kept = fitting(by_importance(claims), lambda claim: claim_line(claim, ledger), int(tokens * 0.85))
-    kept.sort(key=lambda claim: number_of(claim.id))
-    sources = sorted({claim.evidence[0].source for claim in kept}, key=number_of)
-    key = [f"{name} {source_line(ledger.sources[name])} {ledger.note_on(name)}".strip() for name in sources]
-    lines = fitting(key, str, int(tokens * 0.15))
-    for angle in dict.fromkeys(claim.angle for claim in kept):
-        lines += [f"\n# {angle}", *(claim_line(claim, ledger) for claim in kept if claim.angle == angle)]
+    """The most important claims that fit, under their angles and sources."""
+    ranked = by_importance(claims)
+    openers = {(claim.angle, claim.evidence[0].source): claim.id for claim in reversed(ranked)}
+
+    def cost(claim: Claim) -> str:
+        source = claim.evidence[0].source
+        opens = openers[claim.angle, source] == claim.id
+        return f"{claim.angle} {_appraised(source, ledger)}" * opens + _claim_line(claim, ledger)
+
+    kept = sorted(fitting(ranked, cost, tokens), key=lambda claim: number_of(claim.id))
+    lines = []
+    for angle, own in _grouped(kept, lambda claim: claim.angle).items():
+        lines.append(f"\n# {angle}")
+        for name, same in _grouped(own, lambda claim: claim.evidence[0].source).items():
+            lines += [f"## {_appraised(name, ledger)}", *(_claim_line(claim, ledger) for claim in same)]
     return "\n".join(lines).strip()
 
 
@@ -142,6 +182,13 @@ def batches(items: Iterable[T], text: Callable[[T], str], most: int, tokens: int
         used += size
     if batch:
         yield batch
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def _lines(*pairs: tuple[str, object]) -> str:

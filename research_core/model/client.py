@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -64,9 +64,10 @@ class Model:
         role: Role = "main",
         max_tokens: int,
         on_text: Callable[[str], None] | None = None,
+        omit: Iterable[str] = (),
     ) -> T:
         """A list may lack items that were cut off or malformed, so match items by id and not by place."""
-        call = _Call(prompt, shape_of(answer), stage, role, max_tokens, on_text)
+        call = _Call(prompt, shape_of(answer, frozenset(omit)), stage, role, max_tokens, on_text)
         return await self._ask(call, lambda reply: parse(reply.text, answer, cut=reply.cut))
 
     async def text(self, prompt: Prompt, *, stage: str, role: Role = "main", max_tokens: int) -> str:

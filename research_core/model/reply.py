@@ -153,6 +153,8 @@ def _respell(data: Any, error: ErrorDetails) -> bool:
             holder[key] = str(value)
         case "list_type", str() | int() | dict() if isinstance(holder, dict):
             holder[key] = [value] if value != "" else []
+        case "list_type", int():
+            holder[key] = [value]
         case "literal_error" | "enum", str() if value != value.strip().lower():
             holder[key] = value.strip().lower()
         case "too_long", list():

@@ -19,7 +19,8 @@ class Shape:
 
 
 @lru_cache(maxsize=256)
-def shape_of(answer: type[BaseModel]) -> Shape:
+def shape_of(answer: type[BaseModel], omit: frozenset[str] = frozenset()) -> Shape:
+    """A strict server makes the model write every field, so `omit` names those of no use in this call."""
     full = answer.model_json_schema()
     written = json.dumps(full)
     definitions = full.get("$defs", {})
@@ -52,8 +53,8 @@ def shape_of(answer: type[BaseModel]) -> Shape:
         elif "items" in node:
             small["items"] = slim(node["items"])
         if "properties" in node:
-            small["properties"] = {name: slim(field) for name, field in node["properties"].items()}
-            small |= {"required": list(node["properties"]), "additionalProperties": False}
+            fields = {name: slim(field) for name, field in node["properties"].items() if name not in omit}
+            small |= {"properties": fields, "required": list(fields), "additionalProperties": False}
         elif node.get("type") == "object" or not small.keys() & {"type", "anyOf", "enum"}:
             strict = False
             if isinstance(values := node.get("additionalProperties"), dict):

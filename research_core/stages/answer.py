@@ -16,6 +16,7 @@ from research_core.stages.check import check
 from research_core.stages.collect import require_sources, take_materials
 from research_core.stages.outline import claim_index
 from research_core.state import Angle
+from research_core.tokens import count_tokens
 from research_core.writing import markup
 from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
@@ -80,8 +81,8 @@ async def _answer(
     await job.commit(*passages)
     await job.enter("writing")
     room = await job.room("main", ANSWER_TOKENS) * 2 // 3 - 700
-    shown = views.quoted_claims(claims, ledger, min(CLAIM_TOKENS, room // 2))
-    shown = views.fitting(shown + [views.claim_with_quotes(claim, ledger) for claim in passages], str, room)
+    known = views.quoted_claims(claims, ledger, min(CLAIM_TOKENS, room // 2))
+    shown = f"{known}\n{views.quoted_claims(passages, ledger, room - count_tokens(known))}".strip()
     today = job.state.edition.today
     request = prompt("answer", question=question, background=background, claims=shown, today=today)
     try:

@@ -29,18 +29,21 @@ class Scripts(BaseModel):
     scripts: list[Script] = []
 
 
-async def calculate(job: Job, finder: Finder) -> None:
+async def calculate(job: Job, finder: Finder) -> bool:
+    """Whether anything was calculated."""
     data = [
         name for name in finder.holdings.current() if name in job.ledger.appraisals and _is_data(job, name)
     ]
     key = unit_key("calculate", data, job.state.corrections)
     if not data or key in job.units or job.state.edition.wrap_up:
-        return
+        return False
+    results: list[str] = []
     with suppress(BadAnswer, OverBudget):
         results = await _run_scripts(job, finder, data)
         angles = [Angle(title=job.ledger.sources[name].document.title, sources=[name]) for name in results]
         await together(read(job, finder, angle, {angle.title: angle.sources}) for angle in angles)
     await job.finish({key: ""})
+    return bool(results)
 
 
 def _is_data(job: Job, name: str) -> bool:

@@ -57,7 +57,7 @@ async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None
 async def unfit_headings(job: Job, title: str, headings: list[str]) -> set[str]:
     """A title or heading has no citation, so it may name a topic and assert nothing."""
     texts = [title, *headings]
-    context = {"purpose": views.purpose(job), "heading": "the table of contents", "quotes": {}}
+    context = {"purpose": views.purpose(job), "heading": "the table of contents", "quotes": ""}
     result = await judge(job, "check", [Statement(text, "") for text in texts], Verdicts, **context)
     if result is None:
         return {title}
@@ -100,14 +100,14 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
     failures = [(slot, fault) for slot, fault in faults if fault]
     passed = [slot for slot, fault in faults if not fault]
 
-    def quotes(slots: list[Slot]) -> dict[str, str]:
-        claims = (job.ledger.claims[each.claim] for slot in slots for each in slot.sentence.citations)
-        return {claim.id: views.own_quotes(claim, job.ledger) for claim in claims}
+    def cited(slots: list[Slot]) -> list[str]:
+        return list(dict.fromkeys(each.claim for slot in slots for each in slot.sentence.citations))
+
+    def quotes(slots: list[Slot]) -> str:
+        return views.bare_quotes((job.ledger.claims[name] for name in cited(slots)), job.ledger)
 
     async def by_model(batch: list[Slot]) -> list[Failure]:
-        statements = [
-            Statement(slot.sentence.text, ", ".join(quotes([slot])), slot.context) for slot in batch
-        ]
+        statements = [Statement(slot.sentence.text, ", ".join(cited([slot])), slot.context) for slot in batch]
         context = {"purpose": views.purpose(job), "heading": part.heading, "quotes": quotes(batch)}
         result = await judge(job, "check", statements, Verdicts, **context)
         found = []

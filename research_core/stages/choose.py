@@ -3,10 +3,10 @@
 import json
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from urllib.parse import unquote
 
 from pydantic import BaseModel
 
+from research_core import views
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job, unit_key
@@ -32,6 +32,8 @@ def start_choosing(job: Job, finder: Finder, title: str, lookups: Sequence[Looku
 
 
 async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]) -> str:
+    if job.state.edition.kind == "refreshed":  # a watch reads whatever is new or changed
+        return "[]"
     results = await together(map(finder.search, lookups))
     found = {
         hit["url"]: (hit, lookup.query)
@@ -40,7 +42,7 @@ async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup
     }
     hits, most, numbers = dict(enumerate(found.values(), 1)), job.preset.sources_per_angle, []
     if job.model and len(hits) > most:
-        lines = [f"{hit['title'][:100]} ({_address(hit['url'])})" for hit, _ in hits.values()]
+        lines = [f"{hit['title'][:100]} ({views.address(hit['url'])})" for hit, _ in hits.values()]
         request = prompt("choose", question=job.state.question, title=title, most=most, hits=lines)
         with suppress(BadAnswer, OverBudget):
             numbers = (await job.consult(request, Choice, role="fast", max_tokens=ANSWER_TOKENS)).read
@@ -51,7 +53,3 @@ async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup
 
     wanted = [hits[n] for n in dict.fromkeys(numbers) if n in hits][:most]
     return json.dumps([pair for pairs in await together(opened(*each) for each in wanted) for pair in pairs])
-
-
-def _address(url: str) -> str:
-    return unquote(url).partition("://")[2].removeprefix("www.")[:60] or url

@@ -108,7 +108,7 @@ async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
             return
         angle = angle.model_copy(update={"held_first": False})
     watching = job.state.edition.kind == "refreshed"  # a watch reads only what is new or changed
-    choosing = asyncio.ensure_future(chosen(job, finder, angle.title, [] if watching else angle.lookups))
+    choosing = asyncio.ensure_future(chosen(job, finder, angle.title, angle.lookups))
     async with alongside([choosing]):
         found = await finder.gather(angle.lookups, angle.pages)
     candidates = {query or angle.title: names for query, names in found.items()}

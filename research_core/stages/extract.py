@@ -1,6 +1,7 @@
 """Reading one source for one angle. The model points at sentences; code copies the quotes."""
 
 import json
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,7 +11,7 @@ from research_core.citations import evidence_texts, heading_above
 from research_core.errors import BadAnswer
 from research_core.figures import missing_figures
 from research_core.job import Job, dropped, next_number, unit_key
-from research_core.ledger import Appraisal, Claim, Entry, Evidence, StoredSource
+from research_core.ledger import Appraisal, Claim, Entry, Evidence, Importance, StoredSource
 from research_core.passages import Span
 from research_core.prompting import prompt
 from research_core.state import Angle
@@ -19,7 +20,7 @@ from research_core.writing.markup import plain
 
 PASSAGE_TOKENS = 1400
 ANSWER_TOKENS = 900
-MOST_CLAIMS, MOST_VERBATIM, MOST_SENTENCES = 8, 12, 8
+MOST_CLAIMS, MOST_BLOCKS, MOST_SENTENCES = 8, 12, 8
 MOST_CENTRAL_PER_SOURCE, MOST_CENTRAL_PER_ANGLE = 4, 16
 
 
@@ -34,6 +35,14 @@ class Reading(BaseModel):
     central: list[Fact] = []
     supporting: list[Fact] = []
     tangential: list[Fact] = []
+    others: list[list[int]] = []
+    """Supporting facts that are only pointed at, and kept in the source's words."""
+
+    def facts(self) -> Iterator[tuple[Importance, list[int], str | None]]:
+        yield from (("central", fact.at, fact.text) for fact in self.central)
+        yield from (("supporting", fact.at, fact.text) for fact in self.supporting)
+        yield from (("supporting", at, None) for at in self.others)
+        yield from (("tangential", fact.at, fact.text) for fact in self.tangential)
 
 
 async def reading_room(job: Job) -> int:
@@ -56,11 +65,13 @@ async def extract(job: Job, angle: Angle, name: str, spans: list[Span]) -> int:
         brief=views.brief(job),
         guidance=job.guidance("read"),
         angle=angle,
+        restates_all=job.preset.restates_all,
         source=views.source_line(source),
         sentences=_numbered(source.document.text, spans),
     )
+    omit = ["others"] if job.preset.restates_all else ["supporting", "tangential"]
     try:
-        reading = await job.consult(request, Reading, role="fast", max_tokens=ANSWER_TOKENS)
+        reading = await job.consult(request, Reading, role="fast", max_tokens=ANSWER_TOKENS, omit=omit)
     except BadAnswer as error:
         if job.state.edition.kind == "refreshed":
             job.state.edition.failed[source.document.title] = str(error)
@@ -93,41 +104,42 @@ def _entries(
         claim.angle == angle.title and claim.importance == "central" for claim in ledger.claims.values()
     )
     central_left = min(MOST_CENTRAL_PER_SOURCE, MOST_CENTRAL_PER_ANGLE - of_angle)
-    left = {False: MOST_CLAIMS, True: MOST_VERBATIM}
+    left = {False: MOST_CLAIMS, True: MOST_BLOCKS}
     known = {claim.text for claim in ledger.claims.values()}
     old_quotes: set[str] = set()
     if job.state.edition.kind == "refreshed":
         old_quotes = {each.quote for claim in ledger.claims.values() for each in claim.own_evidence}
     entries: list[Entry] = []
-    for importance in ("central", "supporting", "tangential"):
-        for fact in getattr(reading, importance):
-            text = plain(fact.text)
-            if not fact.at or not all(1 <= n <= len(spans) for n in fact.at):
-                entries.append(dropped("claim", text, "It points at sentences that were not shown."))
-                continue
-            evidence = _evidence(source, spans, sorted(set(fact.at))[:MOST_SENTENCES])
-            verbatim = evidence[-1].quote.startswith(("|", "```"))
-            repeated = text in known or all(each.quote in old_quotes for each in evidence)
-            if not text or repeated or not left[verbatim]:
-                continue
-            if missing := missing_figures(text, evidence_texts(evidence, ledger)):
-                entries.append(dropped("claim", text, f"Its sentences do not hold {', '.join(missing)}."))
-                continue
-            left[verbatim] -= 1
-            rationed = importance == "central" and not verbatim
-            central_left -= rationed
-            claim = Claim(
-                id=f"c{next_number(ledger.claims)}",
-                text=text,
-                importance="supporting" if rationed and central_left < 0 else importance,
-                evidence=evidence,
-                angle=angle.title,
-                round=max(1, len(job.state.rounds)),
-                private=angle.private or source.document.private,
-            )
-            ledger.hold(claim)
-            known.add(text)
-            entries.append(claim)
+    for importance, at, restated in reading.facts():
+        if not at or not all(1 <= n <= len(spans) for n in at):
+            what = plain(restated or f"Sentences {at} of {source.id}")
+            entries.append(dropped("claim", what, "It points at sentences that were not shown."))
+            continue
+        evidence = _evidence(source, spans, sorted(set(at))[:MOST_SENTENCES])
+        text = " … ".join(each.quote for each in evidence) if restated is None else plain(restated)
+        block = evidence[-1].quote.startswith(("|", "```"))
+        repeated = text in known or all(each.quote in old_quotes for each in evidence)
+        if not text or repeated or not left[block]:
+            continue
+        if restated and (missing := missing_figures(text, evidence_texts(evidence, ledger))):
+            entries.append(dropped("claim", text, f"Its sentences do not hold {', '.join(missing)}."))
+            continue
+        left[block] -= 1
+        rationed = importance == "central" and not block
+        central_left -= rationed
+        claim = Claim(
+            id=f"c{next_number(ledger.claims)}",
+            text=text,
+            importance="supporting" if rationed and central_left < 0 else importance,
+            evidence=evidence,
+            angle=angle.title,
+            round=max(1, len(job.state.rounds)),
+            borne_out=True if restated is None else None,
+            private=angle.private or source.document.private,
+        )
+        ledger.hold(claim)
+        known.add(text)
+        entries.append(claim)
     return entries
 
 

@@ -22,7 +22,6 @@ WORDS_PER_SECTION, MOST_SECTIONS = 200, 16
 class SectionPlan(BaseModel):
     n: int
     point: str = ""
-    criteria: list[int] = []
     claims: list[int] = []
     words: int = 200
     form: Form = "prose"
@@ -33,7 +32,8 @@ class Outline(BaseModel):
 
     reasoning: str = ""
     answer: str
-    key: list[int] = []
+    key: list[list[int]] = []
+    """For each criterion, the claims that meet it."""
     headings: list[str] = []
     sections: list[SectionPlan] = []
     gaps: list[str] = []
@@ -80,7 +80,7 @@ def section_count(job: Job) -> int:
 
 
 async def outline(job: Job, previous: Report | None, on_progress: Callable[[Outline], None]) -> Outline:
-    """`on_progress` is given the outline so far, each time that another section of it is whole."""
+    """`on_progress` is given the outline so far, each time that another part of the report can begin."""
     await job.enter("analysing")
     room = await job.room("main", ANSWER_TOKENS) - 1500
     found = views.clipped(analysis(job), room // 3)
@@ -97,11 +97,11 @@ async def outline(job: Job, previous: Report | None, on_progress: Callable[[Outl
         sections=section_count(job),
         words=body_words(job),
     )
-    closed = -1
+    closed = 0
 
     def on_text(text: str) -> None:
         nonlocal closed
-        if '"sections"' in text and closed != (closed := text.count("}")):
+        if closed != (closed := text.count('"headings"') + text.count("}")):
             with suppress(ValueError, TypeError, KeyError):
                 so_far = from_json(text, allow_partial=True)
                 so_far["sections"] = [each for each in so_far.get("sections", []) if "form" in each]

@@ -1,35 +1,25 @@
 """Planning: choose playbooks, scout if need be, and write the first angles."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from research_core import views
 from research_core.errors import BadAnswer, FootnoteError, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job
 from research_core.prompting import prompt
-from research_core.stages.choose import start_choosing
+from research_core.stages.angles import Searches, source_guides, start_as_written, to_angle
 from research_core.stages.steer import Decision, decide
 from research_core.stages.watch import angles_again
-from research_core.state import Angle, Lookup
+from research_core.state import Angle
 from research_core.together import together
 from research_core.topics import own_topics
 from research_core.writing.markup import plain
 from research_core.writing.uncited import harmless
 
-MOST_QUERIES = 3
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-\w{2,8})*")
-_ANGLE_END = re.compile(r"\]\s*\}")
-
-
-class Searches(BaseModel):
-    title: str
-    queries: list[str]
-    lookups: list[Lookup] = []
 
 
 class Bet(BaseModel):
@@ -74,28 +64,6 @@ async def plan(job: Job, finder: Finder) -> None:
     await job.commit()
 
 
-def to_angle(searches: Searches, finder: Finder, *, public: bool = True) -> Angle:
-    named = [
-        lookup
-        for lookup in searches.lookups
-        if lookup.source in finder.sources and (public or finder.sources[lookup.source].kind == "team")
-    ]
-    general = finder.general_lookups(searches.queries[:MOST_QUERIES], public=public)
-    return Angle(
-        title=plain(searches.title)[:120], lookups=named[:MOST_QUERIES] + general, private=not public
-    )
-
-
-def source_guides(finder: Finder, *, public: bool = True) -> dict[str, str]:
-    """The sources that a plan may call by name."""
-    return {
-        name: f"{source.guide}{' (paid: use only if it is really needed)' if source.paid else ''}"
-        for name, source in finder.sources.items()
-        if source.kind == "team" or (public and source.kind != "web")
-        if finder.job.state.paid.get(name, True)
-    }
-
-
 async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
     state = job.state
     answer = await _ask(job, finder, scouted=None)
@@ -113,7 +81,11 @@ async def _plan_with_model(job: Job, finder: Finder) -> list[Angle]:
         state.criteria = [*filter(None, map(plain, answer.criteria[:8]))] or state.criteria
     if (state.corrections or not job.brief.language) and _LANGUAGE_TAG.fullmatch(answer.language):
         state.language = answer.language
-    angles = [to_angle(searches, finder) for searches in answer.angles[: job.preset.angles[1]]]
+    return _angles(answer, finder)
+
+
+def _angles(answer: Plan, finder: Finder) -> list[Angle]:
+    angles = [to_angle(searches, finder) for searches in answer.angles[: finder.job.preset.angles[1]]]
     for angle, bet in zip(angles, answer.hypotheses, strict=False):
         angle.hypothesis, angle.disproof = bet.expect, bet.unless
     return [angle for angle in angles if angle.title and (angle.lookups or not finder.sources)]
@@ -123,42 +95,32 @@ async def _ask(job: Job, finder: Finder, scouted: str | None) -> Plan:
     state = job.state
     unchosen = [playbook for playbook in job.playbooks.values() if playbook.name not in state.playbooks]
     fruitful = {claim.angle for claim in job.ledger.claims.values()}
+    sources, playbooks = source_guides(finder), [] if job.brief.playbooks else unchosen
+    wanted = {
+        "scout": scouted is None,
+        "lookups": sources,
+        "criteria": state.corrections or not state.criteria,
+        "playbooks": playbooks,
+        "question": state.corrections,
+        "language": state.corrections or not job.brief.language,
+    }
     request = prompt(
         "plan",
+        wanted=wanted,
         brief=views.brief(job),
         least=job.preset.angles[0],
         most=job.preset.angles[1],
         agreed_angles=job.brief.angles if not state.rounds else [],
         covered=[angle.title for angle in state.angles if not angle.private and angle.title in fruitful],
-        needs_criteria=not state.criteria,
-        corrected=bool(state.corrections),
-        sources=source_guides(finder),
+        sources=sources,
         materials=len(state.materials),
-        playbooks=[] if job.brief.playbooks else unchosen,
+        playbooks=playbooks,
         guidance=job.guidance("plan"),
         scouted=scouted,
     )
-    return await job.consult(request, Plan, max_tokens=1000, on_text=search_as_written(job, finder))
-
-
-def search_as_written(job: Job, finder: Finder) -> Callable[[str], None]:
-    started: set[str] = set()
-    closed = 0
-
-    def on_text(text: str) -> None:
-        nonlocal closed
-        if closed == (closed := len(_ANGLE_END.findall(text))):
-            return
-        with suppress(ValueError, TypeError, AttributeError):
-            written = from_json(text, allow_partial=True).get("angles", [])
-            for each in written[: min(closed, job.preset.angles[1])]:
-                angle = to_angle(Searches.model_validate(each), finder)
-                if angle.title not in started and all(finder.may_use(one.source) for one in angle.lookups):
-                    started.add(angle.title)
-                    finder.start_early(angle.lookups)
-                    start_choosing(job, finder, angle.title, angle.lookups)
-
-    return on_text
+    omit = [name for name, needed in wanted.items() if not needed]
+    on_text = start_as_written(finder, lambda so_far: _angles(Plan.model_validate(so_far), finder))
+    return await job.consult(request, Plan, max_tokens=1000, on_text=on_text, omit=omit)
 
 
 async def _scout(finder: Finder, queries: list[str]) -> str:

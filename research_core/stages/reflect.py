@@ -13,7 +13,7 @@ from research_core.ledger import Claim
 from research_core.passages import terms_of
 from research_core.prompting import prompt
 from research_core.sources.base import Link
-from research_core.stages.plan import Searches, source_guides, to_angle
+from research_core.stages.angles import Searches, source_guides, start_as_written, to_angle
 from research_core.stages.steer import Decision, decide
 from research_core.state import Angle, Notebook, Page
 from research_core.together import together
@@ -29,14 +29,16 @@ class NextAngle(Searches):
 
 
 class Reflection(BaseModel):
+    """Searches start as they are written, so whatever would make them useless comes first."""
+
+    right_question: str | None = None
+    ask: Decision | None = None
     open_criteria: list[int] = []
     angles: list[NextAngle] = []
     conclusions: list[str] = []
     dead_ends: list[str] = []
     doubts: list[str] = []
     retract: list[str] = []
-    right_question: str | None = None
-    ask: Decision | None = None
 
 
 def may_go_on(job: Job) -> bool:
@@ -110,6 +112,7 @@ async def _reflect_on(
         name for name, _ in finder.holdings.index.rank(state.question, held) if name not in ledger.appraisals
     ]
     links = _links(job, claims) if public else {}
+    sources = source_guides(finder, public=public)
     room = await job.room("main", ANSWER_TOKENS) - 2200
     request = prompt(
         "reflect",
@@ -119,25 +122,34 @@ async def _reflect_on(
         claims=views.claim_list(claims, ledger, min(CLAIM_TOKENS, room)),
         unread=[ledger.sources[name].document.title[:60] for name in unread[:MOST_UNREAD]],
         links={name: link.text[:60] for name, link in links.items()},
-        sources=source_guides(finder, public=public),
+        sources=sources,
         notebook=None if hidden else state.notebook,
         gaps=[] if hidden else state.course.gaps,
         hidden=hidden,
     )
+
+    def angles_of(answer: Reflection) -> list[Angle]:
+        angles = []
+        for asked in answer.angles[:MOST_NEW_ANGLES]:
+            angle = to_angle(asked, finder, public=public)
+            angle.pages = [page for name in asked.pages[:4] if public and (page := _page(job, name, links))]
+            angle.confidential = ledger.holds_private and not hide_private
+            angle.held_first = (asked.held or not angle.lookups) and not angle.pages
+            if angle.title and angle.title not in {done.title for done in state.angles}:
+                angles.append(angle)
+        return angles
+
+    def under_way(so_far: object) -> list[Angle]:
+        answer = Reflection.model_validate(so_far)
+        return [] if answer.right_question or answer.ask else angles_of(answer)
+
+    on_text, omit = start_as_written(finder, under_way), [] if sources else ["lookups"]
     try:
-        answer = await job.consult(request, Reflection, max_tokens=ANSWER_TOKENS)
+        answer = await job.consult(request, Reflection, max_tokens=ANSWER_TOKENS, on_text=on_text, omit=omit)
     except (BadAnswer, OverBudget) as error:
         state.edition.capped |= isinstance(error, OverBudget)
         return Reflection(), []
-    angles = []
-    for asked in answer.angles[:MOST_NEW_ANGLES]:
-        angle = to_angle(asked, finder, public=public)
-        angle.pages = [page for name in asked.pages[:4] if public and (page := _page(job, name, links))]
-        angle.confidential = ledger.holds_private and not hide_private
-        angle.held_first = (asked.held or not angle.lookups) and not angle.pages
-        if angle.title and angle.title not in {done.title for done in state.angles}:
-            angles.append(angle)
-    return answer, angles
+    return answer, angles_of(answer)
 
 
 def _links(job: Job, claims: list[Claim]) -> dict[str, Link]:

@@ -28,12 +28,13 @@ class Review(BaseModel):
 class Unmet(BaseModel):
     criterion: int
     consequence: str
-    defeats_purpose: bool = False
 
 
 class Audit(BaseModel):
     add: list[int] = []
     unmet: list[Unmet] = []
+    fatal: list[int] = []
+    """The unmet criteria that defeat the purpose."""
 
 
 async def review(job: Job, finder: Finder, draft: Draft) -> tuple[list[str], Audit]:
@@ -65,7 +66,9 @@ async def _audit(job: Job, draft: Draft, text: str) -> Audit:
     used = set(markup.claim_ids(text))
     unused = [c for c in reportable(job) if c.importance == "central" and c.id not in used]
     room = min(2500, await job.room("main", ANSWER_TOKENS) - count_tokens(text) - 900)
-    lines = views.fitting((f"{number_of(claim.id)}. {claim.text}" for claim in unused), str, room)
+    lines = views.fitting(
+        (f"{number_of(claim.id)}. {' '.join(claim.text.split())}" for claim in unused), str, room
+    )
     request = prompt(
         "audit",
         brief=views.brief(job),
@@ -80,6 +83,6 @@ async def _audit(job: Job, draft: Draft, text: str) -> Audit:
         draft.audited = False
         return Audit()
     draft.audited = True
-    unmet = sorted(audit.unmet, key=lambda gap: not gap.defeats_purpose)[:4]
+    unmet = sorted(audit.unmet, key=lambda gap: gap.criterion not in audit.fatal)[:4]
     draft.gaps = [gap for each in unmet if (gap := harmless(job, each.consequence))] + draft.gaps
     return audit

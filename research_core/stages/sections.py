@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from research_core import views
 from research_core.errors import BadAnswer, OverBudget
@@ -56,7 +57,8 @@ class Writers:
 
     def assign(self, plan: Outline) -> list[Assignment]:
         job = self.job
-        key = numbered(job, plan.key)[:14] or views.by_importance(reportable(job))[:10]
+        in_turns = [number for numbers in zip_longest(*plan.key) for number in numbers]
+        key = numbered(job, in_turns)[:14] or views.by_importance(reportable(job))[:10]
         body = self._body(plan)
         return [
             Assignment(Part("opening", job.say("opening"), key), "opening", opening_words(job)),
@@ -69,7 +71,7 @@ class Writers:
         job, count = self.job, section_count(self.job)
         headings = dict(enumerate(plan.headings[: count and count + 1], 1))
         assignments = []
-        for section in plan.sections:
+        for section in sorted(plan.sections, key=lambda section: section.n):
             # A budget is cut to fit and never raised: padding is worse than a short report.
             words = max(40, min(section.words, int(1.2 * body_words(job) / max(1, len(plan.headings)))))
             claims = numbered(job, section.claims)[: 8 + words // 12]

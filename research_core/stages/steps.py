@@ -10,8 +10,8 @@ from research_core.job import Job
 from research_core.ledger import Note
 from research_core.playbook import Playbook, Position, Step
 from research_core.prompting import prompt
+from research_core.stages.angles import Searches, to_angle
 from research_core.stages.collect import collect
-from research_core.stages.plan import Searches, to_angle
 from research_core.stages.verify import verify_claims
 from research_core.structure import check_matrix
 from research_core.writing.markup import claim_ids
@@ -126,7 +126,7 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
         case "stored_text":
             seen = as_yaml([result_of(job, playbook, other) for other in step.sees])
             claims = [ledger.claims[each] for each in claim_ids(seen) if each in ledger.claims]
-            return "\n".join(views.quoted_claims(claims, ledger, tokens))
+            return views.quoted_claims(claims, ledger, tokens)
     return as_yaml(result_of(job, playbook, name))
 
 

@@ -81,7 +81,7 @@ def _looks(job: Job, finder: Finder, claim: Claim) -> list[list[Passage]]:
 
 
 def _statement(job: Job, finder: Finder, claim: Claim, passages: list[Passage]) -> Statement:
-    others = [views.quoted(finder.holdings.evidence(passage), job.ledger).strip() for passage in passages]
+    others = [views.quoted(finder.holdings.evidence(passage), job.ledger) for passage in passages]
     return Statement(claim.text, views.quoted(claim.own_evidence, job.ledger), others=others)
 
 

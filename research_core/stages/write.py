@@ -101,8 +101,8 @@ async def _fit_to_budget(job: Job) -> bool:
 
 async def _collect_more_if_needed(job: Job, audit: Audit) -> None:
     course = job.state.course
-    criteria = dict(enumerate(job.state.criteria, 1))
-    fatal = [gap.consequence or criteria.get(gap.criterion, "") for gap in audit.unmet if gap.defeats_purpose]
+    lacks = dict(enumerate(job.state.criteria, 1)) | {gap.criterion: gap.consequence for gap in audit.unmet}
+    fatal = [lacks[number] for number in audit.fatal if number in lacks]
     affordable = job.budget.tokens_left > 2.5 * job.kept * (job.budget.limits.tokens or 0)
     if fatal and not course.gaps and may_go_on(job) and affordable:
         course.gaps, course.reflected = fatal, None

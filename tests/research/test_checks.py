@@ -112,7 +112,7 @@ async def test_an_objection_is_fixed_or_printed_with_a_reply(lab):
 async def test_a_missed_central_claim_is_worked_in(lab):
     def outline(request):
         numbers = [int(name[1:]) for name, text in claims_in(request.user).items() if "14 hours" not in text]
-        return example(request.schema) | {"key": numbers}
+        return example(request.schema) | {"key": [numbers]}
 
     def audit(request):
         return {"add": [int(request.user.partition("Unused claims:\n")[2].partition(".")[0])], "unmet": []}
@@ -129,8 +129,8 @@ async def test_a_missed_central_claim_is_worked_in(lab):
 
 
 async def test_a_gap_that_defeats_the_purpose_earns_one_more_round_and_is_then_named(lab):
-    gap = {"criterion": 1, "consequence": "The weight is unknown.", "defeats_purpose": True}
-    lab.script(audit=lambda request: {"add": [], "unmet": [gap]})
+    gap = {"criterion": 1, "consequence": "The weight is unknown."}
+    lab.script(audit=lambda request: {"add": [], "unmet": [gap], "fatal": [1]})
     report = await lab.run()
 
     assert ["The weight is unknown." in request.user for request in lab.requests("reflect")] == [False, True]

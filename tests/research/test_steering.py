@@ -123,7 +123,7 @@ async def test_a_watch_reports_only_change(lab):
     changed = await lab.run()
     assert changed.version == 2 and "$450" in changed.changes[0].text
     assert (
-        "OUTDATED: the page no longer says this) The Kestrel will cost $480"
+        'OUTDATED: the page no longer says this) "The Kestrel will cost $480'
         in lab.requests("outline")[-1].user
     )
 

@@ -44,18 +44,29 @@ def line(request, label):
 
 def claims_in(text):
     """By id: the claim's text, or its quote where it is a passage cited directly."""
-    found = re.findall(r'(?m)^(c\d+) \([^)\n]*\) ?(.*)(?:\n  \(.*?\) "(.*))?', text)
+    found = re.findall(r'(?m)^(c\d+) (?:\([^)\n]*\) )?(?:"(.*)|(.+))', text)
     return {
-        name: (said or re.split(r'(?<=[.。])[ "]', quote)[0]).rstrip('.。"') for name, said, quote in found
+        name: (said or re.split(r'(?<=[.。])[ "]', quote)[0]).rstrip('.。"') for name, quote, said in found
     }
+
+
+def quotes_in(text):
+    """By id: its quotes, after the source line and heading that they stand under."""
+    by_id, place = {}, {}
+    for mark, rest in re.findall(r"(?m)^(##?|c\d+) (.*(?:\n  .*)*)", text):
+        if mark.startswith("#"):
+            place = {"#": place.get("#"), mark: rest}
+        else:
+            same = re.search(r"\(the same quote as (c\d+)\)$", rest)
+            by_id[mark] = by_id[same[1]] if same else " ".join([*place.values(), rest])
+    return by_id
 
 
 def statements_in(text):
     """(number, statement, own quotes, lettered passages) as a verifier is shown them."""
     quotes, found, sentences = text.partition('\nSentences of "')
     if found:
-        parts = re.split(r"(?m)^(c\d+)(?=  \()", quotes)
-        by_id = dict(zip(parts[1::2], parts[2::2], strict=True))
+        by_id = quotes_in(quotes)
         for n, said, ids in re.findall(r"(?m)^(\d+)\. (?:\(cell: .*?\) )?(.*) \[(.*)\]$", sentences):
             yield int(n), said, " ".join(by_id.get(name, "") for name in ids.split(", ")), []
         return
@@ -71,6 +82,22 @@ def statements_in(text):
 
 def holds(statement, evidence):
     return set(words_of(statement)) <= set(words_of(evidence))
+
+
+def reading(request, central, others):
+    answer = {"grade": "primary", "note": "", "central": central}
+    if "only its numbers" in request.system:
+        return answer | {"others": [fact["at"] for fact in others]}
+    return answer | {"supporting": others, "tangential": []}
+
+
+def asked_for(answer, schema):
+    """Without the fields that the schema leaves out."""
+    if isinstance(answer, dict) and "properties" in schema:
+        return {name: asked_for(answer[name], part) for name, part in schema["properties"].items()}
+    if isinstance(answer, list) and "items" in schema:
+        return [asked_for(item, schema["items"]) for item in answer]
+    return answer
 
 
 class Researcher:
@@ -95,7 +122,9 @@ class Researcher:
         angles = [
             {"title": " ".join(topic.split()[:8]), "queries": [topic], "lookups": []} for topic in topics
         ]
-        return answer | {"angles": angles, "criteria": ["Answers the question"]}
+        return asked_for(
+            answer | {"angles": angles, "criteria": ["Answers the question"]}, request.schema or {}
+        )
 
     def read(self, request):
         wanted = set(words_of(f"{line(request, 'Question')} {line(request, 'Angle')}"))
@@ -103,13 +132,7 @@ class Researcher:
         sentences = [each for each in sentences if each[1].endswith((".", "。"))]
         sentences.sort(key=lambda each: -len(wanted & set(words_of(each[1]))))
         facts = [{"at": [n], "text": text.lstrip("- ")} for n, text in sentences[: self.facts_per_source]]
-        return {
-            "grade": "primary",
-            "note": "",
-            "central": facts[:2],
-            "supporting": facts[2:],
-            "tangential": [],
-        }
+        return reading(request, facts[:2], facts[2:])
 
     def check(self, request):
         topics = "What the sources say on this part a b c d e f g h i j k l m n o p"
@@ -137,14 +160,13 @@ class Researcher:
             {
                 "n": n + 1,
                 "point": "What the sources say",
-                "criteria": [1],
                 "claims": numbers[n::count][: int(words) // count // 20 + 1],
                 "words": int(words) // count,
                 "form": "prose",
             }
             for n in range(count)
         ]
-        answer = {"reasoning": "The claims agree.", "answer": "See the findings.", "key": numbers[:8]}
+        answer = {"reasoning": "The claims agree.", "answer": "See the findings.", "key": [numbers[:8]]}
         answer["headings"] = [f"Part {letter}" for letter in "ABCDEFGHIJKLMNOP"[:count]]
         return answer | {"sections": sections, "gaps": [], "title": "What the sources say"}
 
