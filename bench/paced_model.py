@@ -10,13 +10,16 @@ from tests.standins.model import example
 from tests.standins.researcher import Researcher, asked_for, claims_in, line, reading, words_of
 
 FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
-CENTRAL_SHARE, FACT_CHARS = 0.38, 125
-TOKENS_PER_WORD = 1.58
+CENTRAL_SHARE, FACT_CHARS = 0.38, 127
+QUICK_READINGS = [(2, 0), (2, 1), (3, 1), (3, 3), (3, 2), (3, 4), (4, 0), (4, 1), (4, 2), (4, 3)]
+"""How many facts are restated, and how many only pointed at."""
+LONGEST_SECTION, SHORTEST_SECTION = 1.12, 0.88
+TOKENS_PER_WORD = 1.56
 SENTENCE_CHARS = 150
 REPAIRED_SHARE = 0.012
 TOKENS = {
     "review": 62,
-    "audit": 36,
+    "audit": 10,
     "repair": 45,
     "revise": 105,
     "reflect": 280,
@@ -57,9 +60,9 @@ def cut(text: str, characters: int) -> str:
 
 
 class PacedModel(Researcher):
-    def __init__(self, topic: Topic, objects: bool = False):
+    def __init__(self, topic: Topic, objects: bool = False, seed: int = 0):
         super().__init__()
-        self.topic, self.objects = topic, objects
+        self.topic, self.objects, self.seed = topic, objects, seed
         self.readings = 0
 
     def __call__(self, request):
@@ -92,17 +95,20 @@ class PacedModel(Researcher):
     def choose(self, request):
         results = len(re.findall(r"(?m)^\d+\. ", request.user))
         most = int(re.search(r"Choose (\d)", request.user)[1])
-        return {"read": random.Random(request.user).sample(range(1, results + 1), most)}
+        return {"read": random.Random(f"{self.seed} {request.user}").sample(range(1, results + 1), most)}
 
     def read(self, request):
         self.readings += 1
         count = FACTS_PER_READING[self.readings * 3 % len(FACTS_PER_READING)]
+        central = round(CENTRAL_SHARE * count + 0.1)
+        if "others" in request.schema["properties"]:
+            central, others = QUICK_READINGS[self.readings * 3 % len(QUICK_READINGS)]
+            count = central + others
         wanted = set(words_of(line(request, "Angle")))
         shown = {int(n): text for n, text in re.findall(r"(?m)^\[(\d+)\] ([A-Z].{60,})", request.user)}
         last = max(shown, default=0)
         best = sorted(shown, key=lambda n: -len(wanted & set(words_of(shown[n]))))[:count]
         facts = [{"at": sorted({n, min(n + 1, last)}), "text": cut(shown[n], FACT_CHARS)} for n in best]
-        central = round(CENTRAL_SHARE * len(facts) + 0.1)
         for fact in facts:
             fact["text"] = fact["text"].ljust(FACT_CHARS)
         return reading(request, facts[:central], facts[central:])
@@ -116,17 +122,21 @@ class PacedModel(Researcher):
     def outline(self, request):
         answer = super().outline(request)
         numbers = [int(name[1:]) for name in claims_in(request.user)]
-        for section in answer["sections"]:
-            count = min(len(numbers), section["words"] // 17)
+        for place, section in enumerate(answer["sections"]):
+            later = place / max(1, len(answer["sections"]) - 1)
+            section["words"] = round(
+                section["words"] * (LONGEST_SECTION * (1 - later) + SHORTEST_SECTION * later)
+            )
+            count = min(len(numbers), section["words"] // 19)
             section["point"], section["claims"] = (
-                prose(66),
+                prose(42),
                 random.Random(section["n"]).sample(numbers, count),
             )
         headings = [f"{heading}, {prose(22)}" for heading in answer["headings"]]
         long_parts = {
-            "reasoning": prose(290),
-            "answer": prose(255),
-            "gaps": [prose(130)] * 3,
+            "reasoning": prose(275),
+            "answer": prose(250),
+            "gaps": [prose(155)] * 3,
             "title": prose(50),
         }
         return answer | long_parts | {"key": [numbers[n:12:5] for n in range(5)], "headings": headings}

@@ -166,18 +166,21 @@ class FirstVerdicts(Job):
         return verdicts
 
 
+FACTS = Part("body", "Facts", [])
+
+
 def cite(job: Job, n: int, row: dict) -> Slot:
     marked = {at for group in row["supporting_sentences"] for at in group}
     lines = row["sentences"]
     title = " ".join(line.removeprefix(PAGE_HEAD).strip() for line in lines if line.startswith(PAGE_HEAD))
     shown = (line for at, line in enumerate(lines) if at in marked or line in row["oracle_chunk"])
     text = " ".join(dict.fromkeys(line for line in shown if not line.startswith(PAGE_HEAD)))
-    document = Document(url=row["id"], title=title, text=text)
+    document = Document(url="", title=title, text=text)
     source = StoredSource(id=f"s{n}", document=document, fetched=job.state.edition.today, origin=row["id"])
     job.ledger.hold(source)
     job.ledger.hold(Claim(id=f"c{n}", text=text, importance="central", evidence=[source.cut(0, len(text))]))
     citation = Citation(n=n, claim=f"c{n}", label="single-source", quotes=[text])
-    return Slot(Sentence(text=row["claim"], citations=[citation]), f"on {row['claim_title']}")
+    return Slot(FACTS, Sentence(text=row["claim"], citations=[citation]), f"on {row['claim_title']}")
 
 
 async def wice(toolkit: Toolkit, args: argparse.Namespace) -> tuple[dict, list[dict]]:
@@ -199,7 +202,7 @@ async def wice(toolkit: Toolkit, args: argparse.Namespace) -> tuple[dict, list[d
         job.model = Model(toolkit.model, budget)
         jobs.append(job)
         slots = [cite(job, n, row) for n, row in enumerate(rows, 1)]
-        await check.check(job, Draft("", []), Part("body", "Facts", []), slots)
+        await check.check(job, Draft("", []), slots)
         reasons = {each.what: each.reason for each in job.ledger.dropped.values()}
         names = {True: "kept", None: "unchecked", False: "refused_by_model", "unseen": "refused_by_code"}
         return [

@@ -154,8 +154,9 @@ async def main(args: argparse.Namespace) -> None:
     results = {}
     for preset in args.presets:
         runs = []
-        for each in TOPICS[1:] if args.others else TOPICS[:1] * args.runs:
-            runs.append(await time_job(args.shared, args.web, PacedModel(each, args.objection), preset))
+        for seed, each in enumerate(TOPICS[1:] if args.others else TOPICS[:1] * args.runs):
+            script = PacedModel(each, args.objection, seed)
+            runs.append(await time_job(args.shared, args.web, script, preset))
             print(preset, each.purpose, runs[-1], file=sys.stderr)
         summarise = max if args.others else statistics.median_low
         results[preset] = {name: summarise(run[name] for run in runs) for name in runs[0]}

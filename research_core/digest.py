@@ -9,7 +9,7 @@ from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim
 from research_core.passages import Passage, split_sentences
-from research_core.report.model import Report, Section, Sentence, sentences_of
+from research_core.report.model import Block, Report, Section, Sentence, sentences_of
 from research_core.requester import Requester
 from research_core.stages.deliver import save
 from research_core.tokens import count_words
@@ -32,7 +32,8 @@ def digest(job: Job, holdings: Holdings, question: str | None = None) -> Report:
         share = tokens // len(topics) // len(queries)
         if claims := [claim for query in queries for claim in _best(holdings, query, share, shown)]:
             heading = job.say("passages") if len(topics) == 1 else topic
-            sections.append(Section(heading=heading, blocks=[quotation(claim, ledger) for claim in claims]))
+            blocks: list[Block] = [block for claim in claims for block in quotation(claim, ledger)]
+            sections.append(Section(heading=heading, blocks=blocks))
     if not sections:
         raise NothingFound(job.say("nothing_relevant", count=len(ledger.sources)))
     if not job.model:

@@ -14,16 +14,17 @@ from research_core.stages.answer import answer_follow_up, quick_answer
 from research_core.stages.calculate import calculate
 from research_core.stages.collect import collect_round, require_sources, take_materials
 from research_core.stages.deliver import deliver
+from research_core.stages.outline import Analyst
 from research_core.stages.plan import plan, require_playbooks
 from research_core.stages.reason import reason_without_sources
-from research_core.stages.reflect import reflect
+from research_core.stages.reflect import may_go_on, reflect
 from research_core.stages.steer import hear_decision, take_instructions
 from research_core.stages.steps import run_steps
 from research_core.stages.translate import translate
 from research_core.stages.verify import verify_claims
 from research_core.stages.watch import unchanged
 from research_core.stages.write import GapsRemain, write_report
-from research_core.together import together
+from research_core.together import alongside, together
 from research_core.toolkit import Toolkit, open_toolkit
 from research_core.topics import own_topics
 from research_core.workspace import MemoryWorkspace, Workspace
@@ -74,12 +75,14 @@ async def _next_report(job: Job, finder: Finder) -> Report:
         return await deliver(job, await quick_answer(job, finder))
 
     await hear_decision(job)
-    await _gather_evidence(job, finder)
-    report = await unchanged(job) or await write_report(job, finder) or await _digest(job, finder)
-    return await deliver(job, report)
+    analyst = Analyst(job)
+    async with alongside(analyst.tasks.values()):
+        await _gather_evidence(job, finder, analyst)
+        report = await unchanged(job) or await write_report(job, finder, analyst)
+    return await deliver(job, report or await _digest(job, finder))
 
 
-async def _gather_evidence(job: Job, finder: Finder) -> None:
+async def _gather_evidence(job: Job, finder: Finder, analyst: Analyst) -> None:
     course = job.state.course
     if course.collected:
         return
@@ -89,16 +92,20 @@ async def _gather_evidence(job: Job, finder: Finder) -> None:
             await take_materials(job, finder)
             await run_steps(job, finder, "before_collection")
             course.planned = True
-        await together([_rounds(job, finder), translate(job)])
+        await together([_rounds(job, finder, analyst), translate(job)])
         await run_steps(job, finder, "before_writing")
     course.collected = True
     await job.commit()
 
 
-async def _rounds(job: Job, finder: Finder) -> None:
+async def _rounds(job: Job, finder: Finder, analyst: Analyst) -> None:
     async def think() -> bool:
         calculated = await calculate(job, finder)
-        await reflect(job, finder)
+        if may_go_on(job):
+            await reflect(job, finder)
+        elif job.model and not calculated:
+            with job.budget.keeping(0):
+                await analyst.start_early()
         return calculated
 
     while True:

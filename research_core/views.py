@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import inf
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -111,18 +112,17 @@ def _appraised(name: str, ledger: Ledger) -> str:
     return f"{name} {source_line(ledger.sources[name], ledger.grade(name))} {ledger.note_on(name)}".strip()
 
 
-def _marks(claim: Claim, ledger: Ledger) -> list[str]:
-    label = f"conflicts with {', '.join(claim.rivals)}" if claim.rivals else ledger.label(claim)
-    return [label] * (label != "single-source") + [_OUTDATED] * ledger.is_outdated(claim)
+def _marks(claim: Claim, ledger: Ledger, *, labelled: bool = True) -> list[str]:
+    marks = []
+    if claim.rivals:
+        marks.append(f"conflicts with {', '.join(claim.rivals)}")
+    elif labelled and (label := ledger.label(claim)) != "single-source":
+        marks.append(label)
+    return marks + [_OUTDATED] * ledger.is_outdated(claim)
 
 
 def _labelled(claim: Claim, marks: list[str], text: str) -> str:
     return f"{claim.id} ({', '.join(marks)}) {text}" if marks else f"{claim.id} {text}"
-
-
-def _claim_line(claim: Claim, ledger: Ledger) -> str:
-    text = f'"{" ".join(claim.text.split())}"' if claim.verbatim else claim.text
-    return _labelled(claim, _marks(claim, ledger), text)
 
 
 def by_importance(claims: Iterable[Claim]) -> list[Claim]:
@@ -137,22 +137,29 @@ def by_importance(claims: Iterable[Claim]) -> list[Claim]:
     return sorted(claims, key=lambda claim: places[claim.id])
 
 
-def claim_list(claims: Iterable[Claim], ledger: Ledger, tokens: int) -> str:
-    """The most important claims that fit, under their angles and sources."""
+def claim_list(claims: Iterable[Claim], ledger: Ledger, tokens: int, labelled_before: float = inf) -> str:
+    """The most important claims that fit, under their angles and sources.
+
+    From the round `labelled_before` on, a claim's line is the same before and after it passes its check.
+    """
     ranked = by_importance(claims)
     openers = {(claim.angle, claim.evidence[0].source): claim.id for claim in reversed(ranked)}
+
+    def line(claim: Claim) -> str:
+        text = f'"{" ".join(claim.text.split())}"' if claim.verbatim else claim.text
+        return _labelled(claim, _marks(claim, ledger, labelled=claim.round < labelled_before), text)
 
     def cost(claim: Claim) -> str:
         source = claim.evidence[0].source
         opens = openers[claim.angle, source] == claim.id
-        return f"{claim.angle} {_appraised(source, ledger)}" * opens + _claim_line(claim, ledger)
+        return f"{claim.angle} {_appraised(source, ledger)}" * opens + line(claim)
 
     kept = sorted(fitting(ranked, cost, tokens), key=lambda claim: number_of(claim.id))
     lines = []
     for angle, own in _grouped(kept, lambda claim: claim.angle).items():
         lines.append(f"\n# {angle}")
         for name, same in _grouped(own, lambda claim: claim.evidence[0].source).items():
-            lines += [f"## {_appraised(name, ledger)}", *(_claim_line(claim, ledger) for claim in same)]
+            lines += [f"## {_appraised(name, ledger)}", *map(line, same)]
     return "\n".join(lines).strip()
 
 

@@ -63,8 +63,8 @@ async def discover(wire: "Wire", settings: ModelSettings, name: str | None) -> S
     if listed and listed.owned_by == "llamacpp":
         found = await _ask(wire, f"{root}/props", _LlamaProperties) or _LlamaProperties()
         return Served(name, found.context, found.total_slots, self_hosted=True)
-    if listed and ":" not in listed.id:  # Ollama lists every model with a tag, so no trip is needed to ask.
-        return Served(name)
+    if listed and ":" not in listed.id and listed.owned_by != "library":
+        return Served(name)  # Not Ollama, which gives every name a tag: that saves asking.
     if loaded := await _ask(wire, f"{root}/api/ps", _OllamaLoaded):
         # Only a loaded model shows the context that Ollama really gave it; an empty request loads it.
         if not _context_in(loaded, name):

@@ -12,7 +12,7 @@ from research_core.passages import Passage
 from research_core.prompting import prompt
 from research_core.report.model import Report, Sentence
 from research_core.requester import Instruction
-from research_core.stages.check import check
+from research_core.stages.check import check_parts
 from research_core.stages.collect import require_sources, take_materials
 from research_core.stages.outline import claim_index
 from research_core.state import Angle
@@ -93,7 +93,7 @@ async def _answer(
     part = Part("answer", question, claims + passages, markup.parse(text, ledger))
     draft = Draft(title_of(question), [part])
     await job.enter("checking")
-    await check(job, draft, part)
+    await check_parts(job, draft, [part])
     if not any(sentence.citations for sentence in draft.sentences()):
         return None
     job.state.answered_from += [each.claim for sentence in draft.sentences() for each in sentence.citations]

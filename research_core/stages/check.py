@@ -18,7 +18,7 @@ from research_core.writing import markup
 from research_core.writing.draft import Draft, Part, Slot
 from research_core.writing.uncited import given, harmless
 
-SENTENCES_PER_CALL, REPAIR_TOKENS = 20, 900
+SENTENCES_PER_CALL, REPAIR_TOKENS = 28, 900
 Failure = tuple[Slot, str]
 
 
@@ -31,17 +31,20 @@ class Rewrites(BaseModel):
     sentences: list[Rewrite] = []
 
 
-async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None = None) -> None:
-    """Check the part's sentences, or just these, in place."""
-    if slots is None:
+async def check_parts(job: Job, draft: Draft, parts: Sequence[Part]) -> None:
+    for part in parts:
         _check_table_labels(job, part)
-        slots = list(part.slots())
+    await check(job, draft, [slot for part in parts for slot in part.slots()])
+
+
+async def check(job: Job, draft: Draft, slots: Sequence[Slot]) -> None:
+    """The sentences are mended or removed in place."""
     draft.checked += len(slots)
-    if not (failures := await _failures(job, draft, part, slots)):
+    if not (failures := await _failures(job, draft, slots)):
         return
     originals = [slot.sentence.text for slot, _ in failures]
-    rewritten = await _rewrite(job, part, failures)
-    for slot, _ in await _failures(job, draft, part, rewritten):
+    rewritten = await _rewrite(job, failures)
+    for slot, _ in await _failures(job, draft, rewritten):
         slot.sentence.text = ""
     notes = []
     for (slot, why), original in zip(failures, originals, strict=True):
@@ -57,8 +60,8 @@ async def check(job: Job, draft: Draft, part: Part, slots: Sequence[Slot] | None
 async def unfit_headings(job: Job, title: str, headings: list[str]) -> set[str]:
     """A title or heading has no citation, so it may name a topic and assert nothing."""
     texts = [title, *headings]
-    context = {"purpose": views.purpose(job), "heading": "the table of contents", "quotes": ""}
-    result = await judge(job, "check", [Statement(text, "") for text in texts], Verdicts, **context)
+    statements = [Statement(text, "", heading="the table of contents") for text in texts]
+    result = await judge(job, "check", statements, Verdicts, purpose=views.purpose(job), quotes="")
     if result is None:
         return {title}
     return {text for text, verdict in zip(texts, result[1], strict=True) if verdict.holds is False}
@@ -66,7 +69,7 @@ async def unfit_headings(job: Job, title: str, headings: list[str]) -> set[str]:
 
 def _check_table_labels(job: Job, part: Part) -> None:
     for table in (block for block in part.blocks if isinstance(block, Table)):
-        table.header = [harmless(job, heading) for heading in table.header]
+        table.header = [harmless(job, heading).replace("`", "") for heading in table.header]
         for label, *_ in table.rows:
             label.text = label.text if label.citations else harmless(job, label.text)
 
@@ -77,7 +80,7 @@ def _evidence(job: Job, sentence: Sentence) -> list[Evidence]:
     ]
 
 
-def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
+def _fault_by_code(job: Job, slot: Slot) -> str | None:
     sentence = slot.sentence
     evidence = evidence_texts(_evidence(job, sentence), job.ledger)
     if any(not any(url in text for text in evidence) for url in markup.URL.findall(sentence.text)):
@@ -90,13 +93,13 @@ def _fault_by_code(job: Job, part: Part, slot: Slot) -> str | None:
     if misquoted := markup.misquoted(sentence.text, evidence + given(job)):
         return f'Its evidence does not have the words "{misquoted}".'
     missing = missing_figures(sentence.text, evidence)
-    if part.form == "timeline":
+    if slot.part.form == "timeline":
         missing += missing_figures(slot.row_label, evidence)
     return f"Its evidence does not hold {', '.join(missing)}." if missing else None
 
 
-async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -> list[Failure]:
-    faults = [(slot, _fault_by_code(job, part, slot)) for slot in slots]
+async def _failures(job: Job, draft: Draft, slots: Sequence[Slot]) -> list[Failure]:
+    faults = [(slot, _fault_by_code(job, slot)) for slot in slots]
     failures = [(slot, fault) for slot, fault in faults if fault]
     passed = [slot for slot, fault in faults if not fault]
 
@@ -107,8 +110,11 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
         return views.bare_quotes((job.ledger.claims[name] for name in cited(slots)), job.ledger)
 
     async def by_model(batch: list[Slot]) -> list[Failure]:
-        statements = [Statement(slot.sentence.text, ", ".join(cited([slot])), slot.context) for slot in batch]
-        context = {"purpose": views.purpose(job), "heading": part.heading, "quotes": quotes(batch)}
+        statements = [
+            Statement(slot.sentence.text, ", ".join(cited([slot])), slot.context, slot.part.heading)
+            for slot in batch
+        ]
+        context = {"purpose": views.purpose(job), "quotes": quotes(batch)}
         result = await judge(job, "check", statements, Verdicts, **context)
         found = []
         for n, slot in enumerate(batch):
@@ -129,17 +135,19 @@ async def _failures(job: Job, draft: Draft, part: Part, slots: Sequence[Slot]) -
     return failures + [failure for found in await together(map(by_model, groups)) for failure in found]
 
 
-async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> list[Slot]:
+async def _rewrite(job: Job, failures: list[Failure]) -> list[Slot]:
     """Those that were rewritten; the others are emptied."""
     ledger = job.ledger
     names = [citation.claim for slot, _ in failures for citation in slot.sentence.citations]
-    claims = {name: ledger.claims[name] for name in names} | {claim.id: claim for claim in part.claims}
-    room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 1500)
+    parts = dict.fromkeys(slot.part for slot, _ in failures)
+    claims = {name: ledger.claims[name] for name in names} | {c.id: c for part in parts for c in part.claims}
+    passage = "\n".join(sentence.text for part in parts for sentence in part.sentences())
+    room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 900 - 600 * len(parts))
     request = prompt(
         "repair",
         purpose=views.purpose(job),
         claims=views.quoted_claims(claims.values(), ledger, room),
-        passage=views.clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
+        passage=views.clipped(passage, 600 * len(parts)),
         failures=[(markup.marked(slot.sentence), slot.context, why) for slot, why in failures],
     )
     try:

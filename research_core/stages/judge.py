@@ -24,6 +24,7 @@ class Statement:
     text: str
     evidence: str
     context: str = ""
+    heading: str = ""
     others: list[str] = field(default_factory=list)
     """Passages from other origins, lettered a, b, c in the prompt."""
 
@@ -63,7 +64,7 @@ async def judge(
     place = chance.randint(min(1, len(statements)), len(statements))
     shown = [
         *statements[:place],
-        replace(host, text=f"{host.text} {invention}", others=[]),
+        replace(host, text=f"{host.text} {invention}", heading=statements[place - 1].heading, others=[]),
         *statements[place:],
     ]
     try:

@@ -1,5 +1,6 @@
 """Analysis before prose: reason from the claims to the answer, and share them out among sections."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -8,15 +9,18 @@ from pydantic_core import from_json
 
 from research_core import views
 from research_core.artefacts import analysis
+from research_core.errors import BadAnswer, OverBudget
 from research_core.job import Job, number_of
-from research_core.ledger import Claim
+from research_core.ledger import Claim, last_written_report
 from research_core.passages import PassageIndex
-from research_core.prompting import prompt
-from research_core.report.model import Report
+from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
+from research_core.prompting import Prompt, prompt
 from research_core.writing.draft import Form
 
 CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
 WORDS_PER_SECTION, MOST_SECTIONS = 200, 16
+FEWEST_WORDS, MOST_WORDS_PER_CLAIM = 150, 50
+TOKENS_TO_VERIFY, MOST_UNVERIFIED = 450, 50
 
 
 class SectionPlan(BaseModel):
@@ -64,6 +68,15 @@ def numbered(job: Job, numbers: list[int]) -> list[Claim]:
     return [claims[number] for number in dict.fromkeys(numbers) if number in claims]
 
 
+def affordable_words(tokens: int) -> int:
+    return max(FEWEST_WORDS, (tokens - WRITING_TOKENS) // WRITING_TOKENS_PER_WORD)
+
+
+def words_to_write(job: Job, tokens: int) -> int:
+    """Padding is worse than a short report."""
+    return min(job.words, affordable_words(tokens), 60 + MOST_WORDS_PER_CLAIM * len(reportable(job)))
+
+
 def opening_words(job: Job) -> int:
     """For the summary and the key findings."""
     if job.brief.mode == "brief":
@@ -79,32 +92,71 @@ def section_count(job: Job) -> int:
     return min(MOST_SECTIONS, round(body_words(job) / WORDS_PER_SECTION))
 
 
-async def outline(job: Job, previous: Report | None, on_progress: Callable[[Outline], None]) -> Outline:
-    """`on_progress` is given the outline so far, each time that another part of the report can begin."""
-    await job.enter("analysing")
+class Analyst:
+    """Asks for the outline, if it can while the last claims are still being verified.
+
+    Should one of them fall, or meet a conflict, the request changes and the early answer goes unused.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.tasks: dict[Prompt, asyncio.Task[Outline | None]] = {}
+        self._listeners: dict[Prompt, Callable[[Outline], None]] = {}
+
+    async def start_early(self) -> None:
+        """Only where the request is likely to stand, since an unused answer is paid for too."""
+        job = self.job
+        unverified = sum(claim.borne_out is None for claim in job.ledger.claims.values())
+        words = words_to_write(job, job.budget.tokens_left - TOKENS_TO_VERIFY * unverified)
+        steps_first = any(step.when == "before_writing" for _, step in job.steps)
+        may_be_unchanged = job.state.edition.kind == "refreshed"
+        if 0 < unverified <= MOST_UNVERIFIED and words == job.words and not (steps_first or may_be_unchanged):
+            job.state.course.words = words
+            self._task(await _request(job))
+
+    async def outline(self, on_progress: Callable[[Outline], None]) -> Outline | None:
+        """`on_progress` is given the outline so far, each time that another part of the report can begin."""
+        await self.job.enter("analysing")
+        request = await _request(self.job)
+        self._listeners[request] = on_progress
+        return await self._task(request)
+
+    def _task(self, request: Prompt) -> asyncio.Task[Outline | None]:
+        if request not in self.tasks:
+            self.tasks[request] = asyncio.create_task(self._ask(request))
+        return self.tasks[request]
+
+    async def _ask(self, request: Prompt) -> Outline | None:
+        closed = 0
+
+        def on_text(text: str) -> None:
+            nonlocal closed
+            listener = self._listeners.get(request)
+            if listener and closed != (closed := text.count('"headings"') + text.count("}")):
+                with suppress(ValueError, TypeError, KeyError):
+                    so_far = from_json(text, allow_partial=True)
+                    so_far["sections"] = [each for each in so_far.get("sections", []) if "form" in each]
+                    listener(Outline.model_validate(so_far))
+
+        with suppress(BadAnswer, OverBudget):
+            return await self.job.consult(request, Outline, max_tokens=ANSWER_TOKENS, on_text=on_text)
+        return None
+
+
+async def _request(job: Job) -> Prompt:
+    previous = await last_written_report(job.ledger.workspace)
     room = await job.room("main", ANSWER_TOKENS) - 1500
     found = views.clipped(analysis(job), room // 3)
     room = min(CLAIM_TOKENS, room * 2 // 3 if found else room, 6000 + 3 * job.words)
-    request = prompt(
+    return prompt(
         "outline",
         brief=views.brief(job),
         language=job.state.language,
         guidance=job.guidance("outline"),
         analysis=found,
         notebook=job.state.notebook,
-        claims=views.claim_list(reportable(job), job.ledger, room),
+        claims=views.claim_list(reportable(job), job.ledger, room, labelled_before=len(job.state.rounds)),
         previous=previous and [section.heading for section in previous.sections],
         sections=section_count(job),
         words=body_words(job),
     )
-    closed = 0
-
-    def on_text(text: str) -> None:
-        nonlocal closed
-        if closed != (closed := text.count('"headings"') + text.count("}")):
-            with suppress(ValueError, TypeError, KeyError):
-                so_far = from_json(text, allow_partial=True)
-                so_far["sections"] = [each for each in so_far.get("sections", []) if "form" in each]
-                on_progress(Outline.model_validate(so_far))
-
-    return await job.consult(request, Outline, max_tokens=ANSWER_TOKENS, on_text=on_text)

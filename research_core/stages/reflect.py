@@ -52,7 +52,7 @@ async def reflect(job: Job, finder: Finder) -> None:
     state = job.state
     if state.course.reflected == state.course.rounds:
         return
-    if not may_go_on(job) or (_saturated(job) and not state.course.gaps):
+    if _saturated(job) and not state.course.gaps:
         return
     await job.enter("reflecting")
     claims = job.ledger.citable()

@@ -11,7 +11,6 @@ from research_core.report.model import Bullets, Paragraph, Sentence
 from research_core.stages.check import Rewrite, check
 from research_core.stages.outline import claim_index, numbered, reportable
 from research_core.stages.review import MOST_OBJECTIONS, Audit
-from research_core.together import together
 from research_core.tokens import count_tokens
 from research_core.writing import markup
 from research_core.writing.draft import Draft, Part, Slot
@@ -65,28 +64,22 @@ async def propose_revision(job: Job, draft: Draft, objections: list[str], audit:
 
 async def apply_revision(job: Job, draft: Draft, objections: list[str], revision: Revision) -> None:
     """The edits are checked like any other sentence."""
-    slots = dict(enumerate(((part, slot) for part in draft.parts for slot in part.first_slots), 1))
-    edited: list[tuple[Part, Slot, Edit]] = []
+    slots = dict(enumerate((slot for part in draft.parts for slot in part.first_slots), 1))
+    edited: list[tuple[Slot, Edit]] = []
     replaced: list[tuple[Slot, Sentence]] = []
     for edit in {edit.n: edit for edit in revision.replace if edit.n in slots}.values():
-        part, slot = slots[edit.n]
-        new = markup.sentence(edit.text, job.ledger)
+        slot, new = slots[edit.n], markup.sentence(edit.text, job.ledger)
         replaced += [(slot, slot.sentence.model_copy())] if new.text else []
         slot.sentence.text, slot.sentence.citations = new.text, new.citations
-        edited.append((part, slot, edit))
+        edited.append((slot, edit))
     for edit in reversed(revision.add_after[: MOST_ADDED + MOST_OBJECTIONS]):
-        if edit.n in slots:
-            part, anchor = slots[edit.n]
-            slot = Slot(markup.sentence(edit.text, job.ledger))
-            _insert(part, anchor, slot)
-            edited.append((part, slot, edit))
-    await together(
-        check(job, draft, part, own)
-        for part in draft.parts
-        if (own := [slot for owner, slot, _ in edited if owner is part and slot.sentence.text])
-    )
+        if anchor := slots.get(edit.n):
+            slot = Slot(anchor.part, markup.sentence(edit.text, job.ledger))
+            _insert(anchor, slot)
+            edited.append((slot, edit))
+    await check(job, draft, [slot for slot, _ in edited if slot.sentence.text])
     deleted = [edit for edit in revision.replace if not edit.text.strip()]
-    fixed = {edit.objection for _, slot, edit in edited if slot.sentence.text or edit in deleted}
+    fixed = {edit.objection for slot, edit in edited if slot.sentence.text or edit in deleted}
     for slot, original in replaced:
         if not slot.sentence.text:
             slot.sentence.text, slot.sentence.citations = original.text, original.citations
@@ -103,7 +96,7 @@ async def _print_with_replies(
         if (text := harmless(job, replies[n].summary if n in replies else objection))
     ]
     part = Part("body", job.say("objections"), [], [Bullets(items=items)])
-    await check(job, draft, part, [Slot(reply) for _, reply in items if reply.text])
+    await check(job, draft, [Slot(part, reply) for _, reply in items if reply.text])
     for _, reply in items:
         reply.text = reply.text or job.say("unanswered")
     draft.parts.append(part)
@@ -118,11 +111,11 @@ def _bearing_on(job: Job, objections: list[str]) -> list[Claim]:
     return named + closest
 
 
-def _insert(part: Part, anchor: Slot, new: Slot) -> None:
-    for block in part.blocks:
+def _insert(anchor: Slot, new: Slot) -> None:
+    for block in anchor.part.blocks:
         if isinstance(block, Paragraph):
             for place, sentence in enumerate(block.sentences, 1):
                 if sentence is anchor.sentence:
                     block.sentences.insert(place, new.sentence)
                     return
-    part.blocks.append(Paragraph(sentences=[new.sentence]))
+    anchor.part.blocks.append(Paragraph(sentences=[new.sentence]))

@@ -3,15 +3,20 @@
 import asyncio
 
 from research_core.artefacts import reopen
-from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
 from research_core.job import Job
 from research_core.ledger import last_written_report
-from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
 from research_core.report.model import Report
-from research_core.stages.check import check, unfit_headings
+from research_core.stages.check import check_parts, unfit_headings
 from research_core.stages.matrix import matrix_parts
-from research_core.stages.outline import MOST_SECTIONS, Outline, outline, reportable
+from research_core.stages.outline import (
+    MOST_SECTIONS,
+    Analyst,
+    Outline,
+    affordable_words,
+    reportable,
+    words_to_write,
+)
 from research_core.stages.reflect import may_go_on
 from research_core.stages.review import Audit, review
 from research_core.stages.revise import apply_revision, propose_revision
@@ -22,16 +27,14 @@ from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
 from research_core.writing.uncited import harmless, title_of
 
-FEWEST_WORDS, FEWEST_TOKENS = 150, 6000
-MOST_WORDS_PER_CLAIM = 50
-"""Padding is worse than a short report."""
+FEWEST_TOKENS = 6000
 
 
 class GapsRemain(Exception):
     """The draft leaves out something that the purpose needs, and the job may still collect."""
 
 
-async def write_report(job: Job, finder: Finder) -> Report | None:
+async def write_report(job: Job, finder: Finder, analyst: Analyst) -> Report | None:
     """None when there is nothing to write from, no budget to write with, or no sentence survives."""
     if not job.model or not reportable(job) or not await _fit_to_budget(job):
         return None
@@ -39,16 +42,17 @@ async def write_report(job: Job, finder: Finder) -> Report | None:
     writers = Writers(job, previous, await job.room("main", MOST_ANSWER_TOKENS))
     await translate(job)
     async with alongside(writers.tasks.values()):
-        try:
-            plan = await outline(job, previous, writers.start_early)
-        except (BadAnswer, OverBudget):
+        if not (plan := await analyst.outline(writers.start_early)):
             return None
         draft = await _draft(job, finder, plan, writers)
     return assemble(job, draft) if any(sentence.citations for sentence in draft.sentences()) else None
 
 
 async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> Draft:
-    """Each part is checked as soon as it is written, while the reviewers read the whole as it was written."""
+    """Parts are checked as they end, two to a call, since they share instructions and many quotes.
+
+    Meanwhile the reviewers read the whole as it was written.
+    """
     await job.enter("writing")
     assignments, matrices = writers.assign(plan), matrix_parts(job)
     draft = Draft(
@@ -59,18 +63,18 @@ async def _draft(job: Job, finder: Finder, plan: Outline, writers: Writers) -> D
     headings = asyncio.create_task(unfit_headings(job, draft.title, plan.headings[:MOST_SECTIONS]))
     checks: list[asyncio.Task[object]] = [headings]
 
-    def start_checking(part: Part) -> None:
-        part.remember_as_written()
-        checks.append(asyncio.create_task(check(job, draft, part)))
+    def start_checking(parts: list[Part]) -> None:
+        for part in parts:
+            part.remember_as_written()
+        checks.append(asyncio.create_task(check_parts(job, draft, parts)))
 
-    async def write(assignment: Assignment) -> None:
-        await writers.write(plan, assignment)
-        start_checking(assignment.part)
+    async def write(pair: list[Assignment]) -> None:
+        await together(writers.write(plan, assignment) for assignment in pair)
+        start_checking([assignment.part for assignment in pair])
 
     async with alongside(checks):
-        for part in matrices:
-            start_checking(part)
-        await together(map(write, assignments))
+        start_checking(matrices)
+        await together(write(assignments[n : n + 2]) for n in range(0, len(assignments), 2))
         await job.enter("checking")
         lost = [part for part in draft.parts if not part.first_text and part.place != "changes"]
         draft.gaps += [job.say("not_written", heading=part.heading) for part in lost]
@@ -89,12 +93,11 @@ async def _fit_to_budget(job: Job) -> bool:
     course = job.state.course
     if course.words is None:
         left = job.budget.tokens_left
-        affordable = max(FEWEST_WORDS, (left - WRITING_TOKENS) // WRITING_TOKENS_PER_WORD)
-        if left < FEWEST_TOKENS or affordable < 0.8 * job.words:
+        if left < FEWEST_TOKENS or affordable_words(left) < 0.8 * job.words:
             job.state.edition.capped = True
         if left < FEWEST_TOKENS:
             return False
-        course.words = min(job.words, affordable, 60 + MOST_WORDS_PER_CLAIM * len(reportable(job)))
+        course.words = words_to_write(job, left)
         await job.commit()
     return True
 

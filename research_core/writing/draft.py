@@ -22,10 +22,11 @@ Place = Literal["opening", "answer", "changes", "body"]
 """In the opening, prose is the summary and a list is the key findings."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Slot:
     """A sentence to check. A table's cell is read with its row and column."""
 
+    part: "Part"
     sentence: Sentence
     context: str = ""
     row_label: str = ""
@@ -36,7 +37,7 @@ class Slot:
         self.as_written = marked(self.sentence)
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     place: Place
     heading: str
@@ -53,10 +54,10 @@ class Part:
     def slots(self) -> Iterator[Slot]:
         for block in self.blocks:
             if isinstance(block, Table):
-                yield from _cells(block)
+                yield from _cells(self, block)
             elif not isinstance(block, Verbatim):
                 listed = isinstance(block, Bullets) and self.place in ("opening", "changes")
-                yield from (Slot(each, must_cite=listed) for each in sentences_of(block) if each.text)
+                yield from (Slot(self, each, must_cite=listed) for each in sentences_of(block) if each.text)
 
     def sentences(self) -> list[Sentence]:
         return [sentence for block in self.blocks for sentence in sentences_of(block) if sentence.text]
@@ -85,13 +86,13 @@ class Draft:
         )
 
 
-def _cells(table: Table) -> Iterator[Slot]:
+def _cells(part: Part, table: Table) -> Iterator[Slot]:
     for label, *cells in table.rows:
         if label.citations:
-            yield Slot(label)
+            yield Slot(part, label)
         for column, cell in zip(table.header[1:], cells, strict=False):
             if cell.text:
-                yield Slot(cell, f"cell: {label.text} / {column}", label.text)
+                yield Slot(part, cell, f"cell: {label.text} / {column}", label.text)
 
 
 def _text(block: Block) -> str:

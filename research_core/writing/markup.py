@@ -18,6 +18,7 @@ URL = re.compile(r"(?i)(?:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.)[!-_a-~]*[\w/]", r
 _MARK = re.compile(r" ?[\[【(（]c\d{1,9}(?:[,;，、；]? ?c\d{1,9})*[\]】)）]")
 _CODE_OR_TYPED_NUMBER = re.compile(r"(`[^`]*`)|(?: |(?<![A-Za-z_]))\[\^?s?\d{1,4}(?:, ?s?\d{1,4})*\]")
 _QUOTED = re.compile(r'`[^`]*`|["“„«]([^"“”„«»]+)["”“»]')
+_FENCED = re.compile(r"^(`{3,})[^`\n]*\n(.*?)\n\1$", re.DOTALL | re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
@@ -79,11 +80,18 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def quotation(claim: Claim, ledger: Ledger) -> Verbatim:
+def quotation(claim: Claim, ledger: Ledger) -> list[Verbatim]:
+    """The claim's stored words, with each piece of code in a block of its own."""
     text = "\n".join(piece.quote for piece in claim.own_evidence)
-    fenced = re.fullmatch(r"```[^\n]*\n(.*)\n```", text, re.DOTALL)
-    passage = Sentence(text=fenced[1] if fenced else text, citations=[cite(claim, ledger)])
-    return Verbatim(passage=passage, code=bool(fenced) or text.startswith("|"))
+    pieces = _FENCED.split(text)
+    del pieces[1::3]
+    return [
+        Verbatim(
+            passage=Sentence(text=words, citations=[cite(claim, ledger)]), code=bool(n % 2) or words[0] == "|"
+        )
+        for n, piece in enumerate(pieces)
+        if (words := piece.strip("\n")).strip()
+    ]
 
 
 def sentences(text: str, ledger: Ledger) -> list[Sentence]:
@@ -123,7 +131,7 @@ def _blocks(node: SyntaxTreeNode, ledger: Ledger) -> Iterator[Block]:
             yield Table(header=[plain(_text(cell)) for cell in header], rows=cells)
         case "blockquote":
             for citation in sentence(_text(node), ledger).citations:
-                yield quotation(ledger.claims[citation.claim], ledger)
+                yield from quotation(ledger.claims[citation.claim], ledger)
 
 
 def _text(node: SyntaxTreeNode) -> str:
