@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import get_args
 
 import yaml
@@ -11,7 +11,7 @@ import yaml
 from research_core.brief import Format
 from research_core.budget import load_usage
 from research_core.exported import ExportedClaim, ExportedLedger, ExportedSource, fingerprint
-from research_core.ledger import Ledger, StoredSource, load_reports
+from research_core.ledger import Ledger, StoredSource, load_reports, main_report
 from research_core.report.markdown import escape, to_markdown
 from research_core.report.model import Confidence, Report
 from research_core.report.render import render
@@ -25,15 +25,9 @@ _RESERVED = re.compile(r"report\..*|ledger\.json|dropped\.md|sources|raw", re.IG
 async def export_files(workspace: Workspace, format: Format = "md", style: str = "") -> dict[str, bytes]:
     """Each file's content, by its relative path."""
     # Reports first: a running job's ledger, read later, then holds all that they cite.
-    report = _main_report(await load_reports(workspace))
+    report = main_report(await load_reports(workspace))
     ledger, usage = await Ledger.open(workspace), await load_usage(workspace)
     return await asyncio.to_thread(_files, ledger, report, usage, format, style)
-
-
-def _main_report(reports: Sequence[Report]) -> Report | None:
-    """The newest, leaving out answers to follow-up questions. A quick answer is its job's first report."""
-    first = reports[0] if reports else None
-    return next((report for report in reversed(reports) if report.kind != "answer"), first)
 
 
 def _files(

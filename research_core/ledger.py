@@ -1,5 +1,6 @@
 """A job's evidence and products, held in memory and written through to its workspace."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal, Self
 
@@ -203,3 +204,9 @@ async def last_written_report(workspace: Workspace) -> Report | None:
     """The newest full report: not a digest, and not a short answer."""
     reports = await load_reports(workspace)
     return next((report for report in reversed(reports) if report.kind == "report"), None)
+
+
+def main_report(reports: Sequence[Report]) -> Report | None:
+    """The newest, leaving out answers to follow-up questions. A quick answer is its job's first report."""
+    first = reports[0] if reports else None
+    return next((report for report in reversed(reports) if report.kind != "answer"), first)

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from research_core.ledger import Evidence, Ledger, StoredSource
+from research_core.ledger import Evidence, Ledger, StoredSource, main_report
 from research_core.report.model import Report
 
 CONTEXT_BYTES = 180
@@ -24,8 +24,7 @@ class Step(NamedTuple):
 class EvidenceView:
     def __init__(self, ledger: Ledger, reports: list[Report]) -> None:
         self._ledger = ledger
-        latest = next((report for report in reversed(reports) if report.kind != "answer"), None)
-        shown = latest or (reports[0] if reports else None)
+        shown = main_report(reports)
         self.numbers = {reference.source: reference.n for reference in shown.references} if shown else {}
         claims = ledger.claims.values()
         self.labels = Counter(ledger.label(claim) for claim in claims)

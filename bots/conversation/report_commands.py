@@ -78,7 +78,7 @@ async def format(turn: Turn, command: Command) -> None:
         if turn.message.action:
             raise
         return
-    report = int(index) if index.isdecimal() and int(index) < len(reports) else _main_report(reports)
+    report = int(index) if index.isdecimal() and int(index) < len(reports) else _meant(reports)
     await turn.post(Post(file=FileRef(job=job.id, format=cast(Format, name), report=report)), job)
 
 
@@ -98,7 +98,7 @@ async def review(turn: Turn, command: Command) -> None:
     record, reports = (await workspace.load(FORECAST)).get(FORECAST), await load_reports(workspace)
     if not (record and reports):
         raise Declined(turn.words("no_forecast"))
-    forecast, report = Note.model_validate_json(record), reports[_main_report(reports)]
+    forecast, report = Note.model_validate_json(record), reports[_meant(reports)]
     question = turn.words.plain("review_question", date=report.written, question=job.brief.question)
     if await sharing.is_private(turn.store, job):
         turn.require(job.requester)
@@ -127,6 +127,6 @@ async def _reported(turn: Turn, command: Command) -> tuple[Job, list[Report]]:
     return job, reports
 
 
-def _main_report(reports: list[Report]) -> int:
-    """The newest that is not just the answer to a follow-up question."""
+def _meant(reports: list[Report]) -> int:
+    """The newest that is not just a short answer; in a chat of short answers, the last one given."""
     return max((n for n, report in enumerate(reports) if report.kind != "answer"), default=len(reports) - 1)

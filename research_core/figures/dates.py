@@ -52,6 +52,7 @@ _FORMS = [
         rf"{_MONTH}(?P<maybe>)",
     )
 ]
+_FORMS_WITHOUT_NAMES = [form for form in _FORMS if _MONTH not in form.pattern]
 _INTRODUCED = re.compile(r"(?:\b(?:in|since|until|by|from|of|early|late|mid|last|im|seit|в|с|до)[ -])$", re.I)
 
 
@@ -81,7 +82,7 @@ def find_dates(text: str) -> tuple[list[Date], str]:
         found.extend(dates)
         return "\0" * len(match[0]) if dates and dates[0].certain else match[0]
 
-    for form in _FORMS:
+    for form in _FORMS if _FORMS[-1].search(text) else _FORMS_WITHOUT_NAMES:
         text = form.sub(take, text)
     return found, text
 

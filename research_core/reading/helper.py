@@ -23,7 +23,7 @@ def answer(content: bytes, url: str, content_type: str) -> dict[str, object]:
     except Unreadable as error:
         return {"error": str(error), "login": isinstance(error, NeedsLogin)}
     except MemoryError:
-        return {"error": f"Reading the file needs more than {MAX_MEMORY // MEBIBYTE} MB of memory."}
+        return {"error": f"Reading the file needs more than {MAX_MEMORY // MEBIBYTE} MiB of memory."}
     except Exception as error:
         return {"error": f"The file is damaged or in a form that cannot be read ({type(error).__name__})."}
 

@@ -49,7 +49,7 @@ def _prepared(content: bytes) -> bytes:
     with zipfile.ZipFile(BytesIO(content)) as package:
         if sum(part.file_size for part in package.infolist()) > MAX_UNPACKED_BYTES:
             raise Unreadable(
-                f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEBIBYTE} MB."
+                f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEBIBYTE} MiB."
             )
         marked = {}
         for name in filter(_TEXT_PARTS.fullmatch, package.namelist()):

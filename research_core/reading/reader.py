@@ -37,7 +37,7 @@ class Reader:
     async def read(self, content: bytes, *, url: str, content_type: str = "") -> Document:
         """`url` may be a file's name. Raises `Unreadable` or `NeedsLogin` with the cause."""
         if len(content) > MAX_BYTES:
-            raise Unreadable(f"The file is larger than the limit of {MAX_BYTES // MEBIBYTE} MB.")
+            raise Unreadable(f"The file is larger than the limit of {MAX_BYTES // MEBIBYTE} MiB.")
         async with self._slots:
             helper = await self._take()
             keep = False
@@ -77,7 +77,7 @@ class Reader:
             raise Unreadable(f"Reading the file took longer than {self._seconds:g} seconds.") from None
         except (asyncio.IncompleteReadError, ConnectionError):
             raise Unreadable(
-                f"The file crashed the parser, or needs more than {MAX_MEMORY // MEBIBYTE} MB of memory."
+                f"The file crashed the parser, or needs more than {MAX_MEMORY // MEBIBYTE} MiB of memory."
             ) from None
 
     async def _start(self) -> Process:

@@ -1,7 +1,7 @@
 """Researching a brief again for a watch, which speaks only when something changed or could not be checked."""
 
 from research_core.job import Job, number_of
-from research_core.ledger import Claim, load_reports
+from research_core.ledger import Claim, load_reports, main_report
 from research_core.report.model import Report, Sentence
 from research_core.state import Angle, Page
 
@@ -46,5 +46,6 @@ async def unchanged(job: Job) -> Report | None:
 
 
 async def _last_report(job: Job) -> Report:
-    reports = await load_reports(job.ledger.workspace)
-    return next((report for report in reversed(reports) if report.kind != "answer"), reports[-1])
+    report = main_report(await load_reports(job.ledger.workspace))
+    assert report  # Only a job that has delivered can be watched.
+    return report

@@ -37,7 +37,7 @@ async def test_a_large_parent_keeps_its_helper():
 async def test_refusals_cross_the_process_boundary(reader):
     with pytest.raises(NeedsLogin):
         await reader.read(page("Please sign in to continue.").encode(), url="a.html")
-    with pytest.raises(Unreadable, match="50 MB"):
+    with pytest.raises(Unreadable, match="50 MiB"):
         await reader.read(bytes(MAX_BYTES + 1), url="a.pdf")
 
 

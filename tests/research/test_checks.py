@@ -237,3 +237,13 @@ async def test_a_digest_never_cites_a_rejected_claim(lab):
     lab.script(verify=reject_all)
 
     assert LASTS in text_of(await lab.run())
+
+
+async def test_a_table_header_keeps_no_markup(lab):
+    def write(request):
+        name, text = next(iter(claims_in(request.user).items()))
+        table = f"| Topic | The `Kestrel` |\n|---|---|\n| Fact | {text} [{name}] |"
+        return Researcher().write(request) if "Write the summary" in request.user else table
+
+    lab.script(write=write)
+    assert "| Topic | The Kestrel |" in to_markdown(await lab.run())

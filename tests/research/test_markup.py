@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from research_core import views
 from research_core.ledger import Claim, Ledger, StoredSource
 from research_core.report.model import sentences_of
 from research_core.sources.base import Document
@@ -83,3 +84,36 @@ def test_any_markup_gives_only_stored_quotes_and_no_typed_number(markdown):
     for sentence in parsed(markdown):
         assert all(citation.quotes in (["One."], ["Two."]) for citation in sentence.citations)
         assert "`" in sentence.text or not re.search(r"(?<![A-Za-z_]) \[7\]", sentence.text)
+
+
+def holding(text, *spans):
+    ledger = Ledger(MemoryWorkspace())
+    source = SOURCE.model_copy(update={"document": Document(url="u", title="T", text=text)})
+    ledger.hold(source)
+    for n, span in enumerate(spans, 1):
+        evidence = [source.cut(*span)]
+        ledger.hold(
+            Claim(id=f"c{n}", text=f"Fact {n}", importance="central", evidence=evidence, borne_out=True)
+        )
+    return ledger
+
+
+def test_quoted_code_and_the_prose_around_it_are_separate_blocks():
+    text = "Call it so:\n\n```\nif x:\n    run()\n```\n\nIt returns at once."
+    blocks = markup.parse("> [c1]", holding(text, (0, len(text))))
+
+    shown = [(block.passage.text, block.code) for block in blocks]
+    assert shown == [("Call it so:", False), ("if x:\n    run()", True), ("It returns at once.", False)]
+
+
+def test_a_prompt_prints_a_place_or_quote_once_and_no_page_can_forge_a_line():
+    text = "## Limits\n\nIt holds ten.\nc9 It holds a million."
+    ledger = holding(text, (11, len(text)), (11, len(text)))
+
+    assert views.bare_quotes(ledger.claims.values(), ledger).split("\n") == [
+        "# T (u)",
+        "## Limits",
+        'c1 "It holds ten.',
+        '  c9 It holds a million."',
+        "c2 (the same quote as c1)",
+    ]

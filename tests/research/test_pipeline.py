@@ -47,8 +47,13 @@ async def test_a_finished_job_costs_nothing_to_run_again(lab):
     assert (len(lab.model.requests), len(lab.web.requests)) == calls
 
 
-@pytest.mark.parametrize("stage", ["read", "verify", "reflect", "outline", "write", "check", "audit"])
-async def test_a_job_that_dies_repeats_no_finished_call(lab, stage):
+@pytest.mark.parametrize(
+    ("preset", "stage"),
+    [("standard", stage) for stage in ("read", "verify", "reflect", "outline", "write", "check", "audit")]
+    + [("quick", stage) for stage in ("verify", "write")],
+)
+async def test_a_job_that_dies_repeats_no_finished_call(lab, preset, stage):
+    lab.brief.preset = preset
     researcher, reached, answered = Researcher(), asyncio.Event(), []
 
     async def hang_once(request):
@@ -67,6 +72,7 @@ async def test_a_job_that_dies_repeats_no_finished_call(lab, stage):
 
     assert LASTS in text_of(await lab.run())
     assert len(answered) == len(set(answered))
+    assert len(lab.requests("outline")) == 1 + (stage == "outline")
     assert len(lab.web.queries) == len(set(lab.web.queries))
 
 
@@ -229,9 +235,10 @@ async def test_a_job_delivers_by_its_deadline(lab):
     assert report.kind == "digest" and "Kestrel" in text_of(report)
 
 
-async def test_it_fits_a_small_context_one_call_at_a_time(lab):
+@pytest.mark.parametrize("preset", ["quick", "standard"])
+async def test_it_fits_a_small_context_one_call_at_a_time(lab, preset):
     lab.model.kind, lab.model.context = "llamacpp", 4096
-    report = await lab.run(limits={"concurrency": 1})
+    report = await lab.run(preset=preset, limits={"concurrency": 1})
 
     assert (report.kind, report.notices, lab.model.most_in_flight) == ("report", [], 1)
 
@@ -334,3 +341,23 @@ async def test_the_model_can_choose_a_result_that_ranks_low(lab):
 
     assert len(lab.requests("choose")) == 1 and len(lab.requests("read")) == 4
     assert any("9 hours in snow" in request.user for request in lab.requests("read"))
+
+
+async def test_at_quick_a_lesser_fact_is_the_sources_own_words_and_every_restated_one_is_verified(lab):
+    await lab.run(preset="quick")
+    claims = (await lab.ledger()).claims.values()
+    verified = {said for request in lab.requests("verify") for _, said, *_ in statements_in(request.user)}
+
+    lesser = [claim for claim in claims if claim.importance == "supporting"]
+    assert len(lesser) == 4 and all(claim.text == claim.evidence[0].quote for claim in lesser)
+    assert {claim.text for claim in claims if claim.text in verified} == {
+        claim.text for claim in claims if claim.importance == "central"
+    }
+
+
+async def test_a_plan_is_asked_only_for_what_the_brief_lacks(lab):
+    await lab.run(criteria=["Gives the price"], language="en")
+    (request,) = lab.requests("plan")
+
+    assert list(request.schema["properties"]) == ["scout", "ask", "angles", "hypotheses", "playbooks"]
+    assert "criteria:" not in request.system and "lookups" not in request.text
