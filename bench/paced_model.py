@@ -10,8 +10,8 @@ from tests.standins.model import example
 from tests.standins.researcher import Researcher, asked_for, claims_in, line, reading, words_of
 
 FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
-CENTRAL_SHARE, FACT_CHARS = 0.38, 127
-QUICK_READINGS = [(2, 0), (2, 1), (3, 1), (3, 3), (3, 2), (3, 4), (4, 0), (4, 1), (4, 2), (4, 3)]
+CENTRAL_SHARE, FACT_CHARS = 0.38, 130
+QUICK_READINGS = [(0, 0), (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (2, 4), (3, 2), (3, 4), (4, 3)]
 """How many facts are restated, and how many only pointed at."""
 LONGEST_SECTION, SHORTEST_SECTION = 1.12, 0.88
 TOKENS_PER_WORD = 1.56
