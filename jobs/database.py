@@ -1,8 +1,7 @@
-"""Connections and transactions. What differs between SQLite and PostgreSQL is here."""
+"""Transactions, and what their failures mean, on SQLite or PostgreSQL."""
 
 import asyncio
 import sqlite3
-import time
 import zlib
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
@@ -14,27 +13,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
-from sqlalchemy import URL, Dialect, Executable, Row, Table, event, exc, func, make_url, select
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy import URL, Connection, Executable, Row, Table, exc, func, make_url, select
 
 from jobs.columns import now
+from jobs.engine import CONNECTIONS, Engine, Runner
 from jobs.errors import DiskFull, StoreDown
 from jobs.settings import JobSettings
+from jobs.sqlite import Sqlite
 from jobs.wakeups import Wakeups
 from research_core.errors import FootnoteError
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects.sqlite import Insert
 
-_CONNECTIONS = 3
-_WAIT_SECONDS = 30
-_IDLE_SECONDS = 0.5
 _PASSING_SQLSTATES = ("08", "25", "40", "53", "55", "57", "58")
 
 
 @dataclass
 class _Transaction:
-    connection: AsyncConnection
+    connection: Runner
     topics: set[str] = field(default_factory=set)
 
 
@@ -47,10 +44,9 @@ class Database:
         self.lease = timedelta(seconds=settings.footnote_lease_seconds)
         self.url = database_url(settings)
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
-        self._reader = self._engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
-        self._writer = self._engine()
+        self.engine = self._connect()
         self._turn: AbstractAsyncContextManager[None] = asyncio.Lock() if self.file else nullcontext()
-        self._side_door = asyncio.Semaphore(1 if self.file else _CONNECTIONS - 1)
+        self._side_door = asyncio.Semaphore(1 if self.file else CONNECTIONS - 1)
         self._open: dict[asyncio.Task[Any] | None, _Transaction] = {}
         self._upserts: dict[Table, Executable] = {}
         self._troubled_at: datetime | None = None
@@ -67,24 +63,23 @@ class Database:
         return self._troubled_at is None or now() - self._troubled_at > self.lease / 2
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+    async def transaction(self) -> AsyncIterator[Runner]:
         """Whatever this task does with the store inside the block commits together, or not at all."""
         task = asyncio.current_task()
         if task in self._open:
             yield self._open[task].connection
             return
         with self._explained():
-            async with self._turn, self._writer.begin() as connection:
-                if self.file:
-                    asked = now()
-                    await connection.exec_driver_sql("BEGIN IMMEDIATE")
-                    if now() - asked > self.lease / 10:  # Whatever held us up held up renewals too.
-                        self._troubled_at = now()
-                self._open[task] = _Transaction(connection)
-                try:
-                    yield connection
-                finally:
-                    topics = self._open.pop(task).topics
+            async with self._turn:
+                asked = now()
+                async with self.engine.begin() as connection:
+                    if self.file and now() - asked > self.lease / 10:
+                        self._troubled_at = now()  # Whatever held us up held up renewals too.
+                    self._open[task] = _Transaction(connection)
+                    try:
+                        yield connection
+                    finally:
+                        topics = self._open.pop(task).topics
         self.full = None
         self.wakeups.ring(topics)
 
@@ -106,10 +101,9 @@ class Database:
 
     async def rows(self, query: Executable) -> Sequence[Row[Any]]:
         if transaction := self._open.get(asyncio.current_task()):
-            return (await transaction.connection.execute(query)).all()
+            return await transaction.connection.run_sync(partial(_execute, query, None))
         with self._explained():
-            async with self._reader.connect() as connection:
-                return (await connection.execute(query)).all()
+            return await self.engine.read(partial(_execute, query, None))
 
     async def value(self, query: Executable) -> Any:
         rows = await self.rows(query)
@@ -120,12 +114,11 @@ class Database:
     ) -> Sequence[Row[Any]]:
         """Returns the rows of its RETURNING clause."""
         async with self.transaction() as connection:
-            result = await connection.execute(statement, many)
-            return result.all() if result.returns_rows else ()
+            return await connection.run_sync(partial(_execute, statement, many))
 
     def insert(self, table: Table) -> "Insert":
         """An INSERT with the ON CONFLICT methods, which both dialects spell alike."""
-        return cast("Insert", import_module(f"sqlalchemy.dialects.{self._writer.name}").insert(table))
+        return cast("Insert", import_module(f"sqlalchemy.dialects.{self.url.drivername}").insert(table))
 
     async def put(self, table: Table, rows: list[dict[str, Any]]) -> None:
         """Add the rows, or replace those with the same primary key."""
@@ -138,26 +131,14 @@ class Database:
         await self.write(self._upserts[table], rows)
 
     async def close(self) -> None:
-        await self._reader.dispose()
-        await self._writer.dispose()
+        await self.engine.close()
 
-    def _engine(self, **options: Any) -> AsyncEngine:
-        options |= {"pool_size": _CONNECTIONS, "max_overflow": 0, "hide_parameters": True}
+    def _connect(self) -> Engine:
         if self.file:
-            engine = create_async_engine(self.url, connect_args={"timeout": _WAIT_SECONDS}, **options)
-            event.listen(engine.sync_engine, "connect", _prepare_sqlite)
-            return engine
-        arguments = {
-            # asyncpg understands libpq's options, such as sslmode, only inside a URL.
-            "dsn": self.url.render_as_string(hide_password=False),
-            "timeout": 10,
-            "command_timeout": _WAIT_SECONDS * 2,
-            # A frozen process must not keep its row locks for longer than its leases.
-            "server_settings": {"idle_in_transaction_session_timeout": f"{max(self.lease.seconds, 5)}s"},
-        }
-        engine = create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
-        event.listen(engine.sync_engine, "checkout", partial(_ping_if_idle, engine.dialect))
-        return engine
+            return Sqlite(self.url)
+        from jobs.postgres import Postgres  # SQLAlchemy's async layer is slow to import.
+
+        return Postgres(self.url, self.lease)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -195,9 +176,16 @@ class Database:
         return None
 
 
+def _execute(
+    statement: Executable, many: list[dict[str, Any]] | None, connection: Connection
+) -> Sequence[Row[Any]]:
+    result = connection.execute(statement, many)
+    return result.all() if result.returns_rows else ()
+
+
 def database_url(settings: JobSettings) -> URL:
     if settings.database_url is None:
-        return URL.create("sqlite+aiosqlite", database=str(settings.footnote_home / "footnote.db"))
+        return URL.create("sqlite", database=str(settings.footnote_home / "footnote.db"))
     invalid = FootnoteError(
         "The setting DATABASE_URL is not valid: it must look like "
         "postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
@@ -208,7 +196,7 @@ def database_url(settings: JobSettings) -> URL:
         raise invalid from None
     backend = url.drivername.partition("+")[0]
     if backend == "sqlite" and url.database not in (None, "", ":memory:"):
-        return URL.create("sqlite+aiosqlite", database=str(Path(url.database or "").expanduser().absolute()))
+        return URL.create("sqlite", database=str(Path(url.database or "").expanduser().absolute()))
     if backend not in ("postgres", "postgresql"):
         raise invalid
     if isinstance(ssl := url.query.get("ssl"), str):
@@ -216,21 +204,3 @@ def database_url(settings: JobSettings) -> URL:
     # asyncpg would send these options of other clients to the server, which refuses them.
     foreign = ("ssl", "channel_binding", "connect_timeout", "pgbouncer", "schema")
     return url.difference_update_query(foreign).set(drivername="postgresql")
-
-
-def _ping_if_idle(dialect: Dialect, connection: Any, record: Any, _proxy: object) -> None:
-    """`pool_pre_ping` would do it every time, which doubles the trips that a busy process makes."""
-    last_used, record.info["used"] = record.info.get("used"), time.monotonic()
-    if last_used and time.monotonic() - last_used > _IDLE_SECONDS:
-        try:
-            dialect.do_ping(connection)
-        except dialect.loaded_dbapi.Error as error:
-            raise exc.InvalidatePoolError from error
-
-
-def _prepare_sqlite(connection: Any, _record: object) -> None:
-    connection.isolation_level = None  # `transaction` begins by itself, taking the write lock at once.
-    cursor = connection.cursor()
-    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
-        cursor.execute(f"PRAGMA {pragma}")
-    cursor.close()

@@ -91,8 +91,9 @@ class Lanes:
         columns = self._table.c
         lane = [columns.platform, columns.chat, columns.thread, columns.urgent]
         leased = columns.lease_until > NOW if steady else columns.owner.is_not(None)
+        # A copy, because SQLite asks for them from another thread.
         in_hand = columns.id.in_(
-            bindparam("in_hand", callable_=lambda: [id for id, _ in self._tasks], expanding=True)
+            bindparam("in_hand", callable_=lambda: [id for id, _ in self._tasks.copy()], expanding=True)
         )
         busy = or_(leased, in_hand)
         ranked = (

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select, text
 
 from jobs.database import Database
 from jobs.tables import REVISION, metadata
@@ -20,7 +20,7 @@ async def migrate(db: Database) -> None:
             raise FootnoteError(f"The database {db.place} was written by a newer Footnote; upgrade this one.")
         if found < REVISION:
             if not db.file:
-                await connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+                await db.write(text("SET LOCAL idle_in_transaction_session_timeout = '1min'"))
             await connection.run_sync(upgrade if found else _create)
 
 

@@ -20,7 +20,7 @@ from tests.jobs.helpers import QUESTION, create, incoming, posted, reaches, unti
 @pytest.fixture
 def spawn():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([processes.__name__, "fakeredis", "asyncpg", "aiosqlite"])
+    context.set_forkserver_preload([processes.__name__, "fakeredis", "asyncpg"])
     started = []
 
     def start(role=processes.worker):

@@ -36,7 +36,7 @@ async def test_the_migrations_make_the_tables(store):
 
     async with store.transaction() as connection:
         await connection.run_sync(tables.metadata.drop_all)
-        await connection.execute(text("DELETE FROM footnote_version"))
+        await store.db.write(text("DELETE FROM footnote_version"))
         await connection.run_sync(upgrade)
         assert await connection.run_sync(differences) == []
     assert ScriptDirectory(Path(jobs.__file__).with_name("migrations")).get_heads() == [tables.REVISION]
@@ -65,7 +65,7 @@ async def test_embedded_state_is_private():
             "postgresql://u@h/d?sslmode=require",
         ),
         ("postgresql+asyncpg://u@h/d?ssl=true", "postgresql://u@h/d?sslmode=require"),
-        ("sqlite:////data/f.db", "sqlite+aiosqlite:////data/f.db"),
+        ("sqlite:////data/f.db", "sqlite:////data/f.db"),
     ],
 )
 def test_database_urls_as_hosts_spell_them(given, used):
@@ -202,7 +202,7 @@ async def test_a_full_disk_is_a_clear_error_and_what_was_stored_still_opens():
     async with open_store() as store:
         job = await create(store)
         event.listen(
-            store.db._writer.sync_engine, "begin", lambda on: on.exec_driver_sql("PRAGMA max_page_count = 1")
+            store.db.engine.engine, "begin", lambda on: on.exec_driver_sql("PRAGMA max_page_count = 1")
         )
         with pytest.raises(DiskFull, match="is full; free some space"):
             await store.workspace(job.id).save({"small": "1", "big": "x" * 10**6})
@@ -222,3 +222,23 @@ async def test_a_back_off_is_shared_between_processes_and_outlives_redis(servers
         assert 50 < await other.pacer._book("search", 100) <= 100
         redis_server.stop()
         assert await one.pacer._book("model", 0) > 500
+
+
+async def test_a_transaction_cancelled_in_mid_statement_leaves_nothing_and_frees_the_writer():
+    async with open_store() as store:
+        with closing(sqlite3.connect(store.db.file, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            waiting = asyncio.create_task(store.values.set("waiting", 1))
+            await asyncio.sleep(0.1)
+            waiting.cancel()
+            await asyncio.gather(waiting, return_exceptions=True)
+
+        async def half_done():
+            async with store.transaction():
+                await store.values.set("half", 1)
+                asyncio.current_task().cancel()
+                await store.values.set("other half", 1)
+
+        await asyncio.gather(half_done(), return_exceptions=True)
+        await store.values.set("later", 1)
+        assert await store.values.under("") == {"later": 1}
