@@ -169,3 +169,8 @@ SOUP = [
 def test_any_markup_is_read_or_refused(parts):
     with suppress(Unreadable):
         assert "<" not in read("<html>" + "".join(parts))["text"]
+
+
+def test_the_label_of_an_aside_heads_nothing_after_it():
+    text = text_of(f"<h2>Locks</h2><div class='tip'><h3>Tip</h3><p>Retry once.</p></div><p>{PROSE}</p>")
+    assert text.startswith("## Locks\n\nTip:\n\nRetry once.") and text.count("#") == 2

@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from research_core.reading.grid import check_size, has_header
 from research_core.reading.html.inline import formula, raised_or_lowered, text_in
-from research_core.reading.html.roles import Role, role_of
+from research_core.reading.html.roles import Role, aside_label, role_of
 from research_core.reading.parsed import fenced, one_line, table
 
 Kind = Literal["text", "heading", "item", "code", "table"]
@@ -151,6 +151,8 @@ class _Writer:
         if tag == "pre":
             if code := text_in(element).strip("\r\n").rstrip():
                 self.blocks.append(Block("code", fenced(code), 0, []))
+        elif label := aside_label(element):
+            self.blocks.append(Block("text", f"{label}:", 0, []))
         elif tag != "table" or not self._table(element, box):
             self._container(element, box)
         box.end = len(self.blocks)

@@ -20,6 +20,7 @@ _FURNITURE_ROLES = {
     "alertdialog",
     "menu",
 }
+_ASIDES = {"note", "tip", "warning", "caution", "important", "admonition", "callout"}
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z]+")
 _HIDDEN = re.compile(
     r"(?:sr-only|visually-?hidden|screen-reader-text|headerlink|mw-editsection|noprint|linenos)"
@@ -53,6 +54,19 @@ def role_of(element: Element) -> Role:
     # In a manual, the id of a section or a definition repeats its subject, which may be "comments".
     named_for_subject = tag not in ("div", "ul", "ol", "form", "table") or "sect" in get("class", "")
     return _role_by_name(get("class", "") if named_for_subject else f"{get('class', '')} {get('id', '')}")
+
+
+def aside_label(element: Element) -> str:
+    """The "Note" or "Warning" atop a box. As a heading, it would claim the text after the box too."""
+    titled = element.tag in ("h3", "h4", "h5", "h6") or element.get("class") == "admonition-title"
+    if not titled or len(element) or (box := element.getparent()) is None:
+        return ""
+    words = (element.text or "").split()
+    return (
+        words[0].rstrip(":：")
+        if len(words) == 1 and _ASIDES.intersection(box.get("class", "").split())
+        else ""
+    )
 
 
 @lru_cache(4096)
