@@ -19,7 +19,7 @@ SENTENCE_CHARS = 150
 REPAIRED_SHARE = 0.012
 TOKENS = {
     "review": 62,
-    "audit": 10,
+    "audit": 13,
     "repair": 45,
     "revise": 105,
     "reflect": 280,

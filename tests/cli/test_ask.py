@@ -81,9 +81,10 @@ async def test_a_stopped_job_resumes_and_repeats_no_finished_call(start, web, mo
     async def hang(_):
         await asyncio.Event().wait()
 
+    ask = [*ASK, "--preset", "standard"]  # At quick, verification would be in flight beside the outline.
     for stage, stop, status in (("read", signal.SIGINT, 130), ("outline", signal.SIGKILL, -9)):
         model.respond = Researcher(**{stage: hang})
-        asking = await start(*ASK)
+        asking = await start(*ask)
         await until(lambda stage=stage: stage in map(name_of, model.requests), timeout=90)
         stopped = await asking.ends(stop)
         assert stopped.status == status and "Traceback" not in stopped.err
@@ -91,7 +92,7 @@ async def test_a_stopped_job_resumes_and_repeats_no_finished_call(start, web, mo
             assert "the same command resumes it" in stopped.reason
             model.requests[:] = [request for request in model.requests if name_of(request) != "read"]
     model.respond, fetched = Researcher(), len(web.requests)
-    result = await (await start(*ASK)).ends()
+    result = await (await start(*ask)).ends()
     assert result.status == 0 and "Resuming" in result.err and "Key findings" in result.out
     calls = Counter((name_of(request), request.text) for request in model.requests)
     assert [name for (name, _), times in calls.items() if times > 1] == ["outline"]
