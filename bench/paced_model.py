@@ -13,9 +13,9 @@ FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
 CENTRAL_SHARE, FACT_CHARS = 0.38, 130
 QUICK_READINGS = [(0, 0), (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (2, 4), (3, 2), (3, 4), (4, 3)]
 """How many facts are restated, and how many only pointed at."""
-LONGEST_SECTION, SHORTEST_SECTION = 1.12, 0.88
-TOKENS_PER_WORD = 1.56
-SENTENCE_CHARS = 150
+LONGEST_SECTION, SHORTEST_SECTION = 1.15, 0.85
+TOKENS_PER_WORD = 1.55
+SENTENCE_CHARS, TITLE_CHARS = 150, 26
 REPAIRED_SHARE = 0.012
 TOKENS = {
     "review": 62,
@@ -72,7 +72,7 @@ class PacedModel(Researcher):
     def _angles(self, aspects):
         return [
             {
-                "title": aspect,
+                "title": aspect.ljust(TITLE_CHARS),
                 "queries": [f"{subject} {aspect}" for subject in self.topic.subjects],
                 "lookups": [],
             }
@@ -82,7 +82,7 @@ class PacedModel(Researcher):
     def plan(self, request):
         angles = self._angles(self.topic.aspects[: int(re.search(r"Plan \d–(\d)", request.user)[1])])
         for angle in angles[::2]:  # a capable model writes two or three queries, about evenly
-            angle["queries"].append(f"{angle['title']} {self.topic.purpose}")
+            angle["queries"].append(f"{angle['title'].strip()} {self.topic.purpose}")
         answer = example(request.schema) | {
             "angles": angles,
             "hypotheses": [{"expect": prose(49), "unless": prose(45)} for _ in angles],
@@ -132,11 +132,11 @@ class PacedModel(Researcher):
                 prose(42),
                 random.Random(section["n"]).sample(numbers, count),
             )
-        headings = [f"{heading}, {prose(22)}" for heading in answer["headings"]]
+        headings = [f"{heading}, {prose(24)}" for heading in answer["headings"]]
         long_parts = {
-            "reasoning": prose(275),
+            "reasoning": prose(262),
             "answer": prose(250),
-            "gaps": [prose(155)] * 3,
+            "gaps": [prose(138)] * 3,
             "title": prose(50),
         }
         return answer | long_parts | {"key": [numbers[n:12:5] for n in range(5)], "headings": headings}

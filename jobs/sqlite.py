@@ -31,16 +31,16 @@ class Sqlite:
     def __init__(self, url: URL) -> None:
         # The driver begins no transaction, so that `begin` can take the write lock at once.
         arguments = {"timeout": WAIT_SECONDS, "isolation_level": None}
-        self.engine = create_engine(
+        self.pool = create_engine(
             url, connect_args=arguments, pool_size=CONNECTIONS + 1, hide_parameters=True
         )
-        event.listen(self.engine, "connect", _prepare)
+        event.listen(self.pool, "connect", _prepare)
         self._readers = ThreadPoolExecutor(CONNECTIONS, "sqlite-read")
         self._writer = ThreadPoolExecutor(1, "sqlite-write")
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         def connected() -> T:
-            with self.engine.connect() as connection:
+            with self.pool.connect() as connection:
                 return work(connection)
 
         return await asyncio.wrap_future(self._readers.submit(connected))
@@ -51,7 +51,8 @@ class Sqlite:
         held = ExitStack()
 
         def locked() -> Connection:
-            connection = held.enter_context(self.engine.connect())
+            connection = held.enter_context(self.pool.connect())
+            held.callback(connection.connection.rollback)  # After a failed commit, SQLAlchemy would not.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             return connection
 
@@ -65,7 +66,7 @@ class Sqlite:
             self._writer.submit(held.close)
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._writer.submit(self.engine.dispose))
+        await asyncio.wrap_future(self._writer.submit(self.pool.dispose))
 
 
 def _prepare(connection: sqlite3.Connection, _record: object) -> None:

@@ -33,7 +33,7 @@ def reopen(job: Job) -> None:
         step_key(playbook, step.name) for playbook, step in job.steps if step.when == "before_collection"
     }
     course.artefacts = {key: result for key, result in course.artefacts.items() if key in standing}
-    course.collected, course.words = False, None
+    course.collected, course.outlined_early, course.words = False, False, None
 
 
 def as_yaml(value: Any) -> str:

@@ -15,7 +15,7 @@ from research_core.sources.folder import Folder
 from research_core.sources.settings import SourceSettings
 from research_core.sources.urls import canonical
 from research_core.state import Lookup, Page
-from research_core.together import together
+from research_core.together import Ahead, together
 from research_core.toolkit import Toolkit
 
 STRAGGLER_SECONDS, CHOSEN_PAGE_SECONDS = 1.5, 8
@@ -32,6 +32,8 @@ class Finder:
         for n, path in enumerate(job.brief.docs, 1):
             folder = Folder(Path(path), toolkit.reader, SourceSettings.load().footnote_home / "index")
             self.sources[f"docs{n}"] = folder
+        self.choices = Ahead[list[tuple[str, str]]]()
+        """Which search results the model chose, by angle."""
         self._tasks: dict[str, asyncio.Task[str]] = {}
         self._early: list[asyncio.Task[object]] = []
 
@@ -71,7 +73,7 @@ class Finder:
             return []
         key = unit_key("search", lookup.source, lookup.query, self.job.state.refreshes)
         try:
-            saved = await self.once(key, lambda: self._search(key, lookup))
+            saved = await self._once(key, lambda: self._search(key, lookup))
         except (Outage, Refused) as error:
             self.failures[lookup.source] = error
             self.job.state.edition.failed[lookup.source] = str(error)
@@ -127,12 +129,12 @@ class Finder:
 
     def _page(self, page: Page) -> asyncio.Task[str]:
         key = self._page_key(page, self.job.state.refreshes)
-        return self.once(key, lambda: self._fetch(key, page))
+        return self._once(key, lambda: self._fetch(key, page))
 
     def _page_key(self, page: Page, refreshes: int) -> str:
         return unit_key("page", canonical(page.url), page.as_of, refreshes)
 
-    def once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
+    def _once(self, key: str, work: Callable[[], Coroutine[Any, Any, str]]) -> asyncio.Task[str]:
         """One task for each unit, shared by all who want it."""
 
         async def result() -> str:

@@ -1,5 +1,7 @@
 """The research method, top to bottom. Each stage looks at the workspace and does what is missing."""
 
+from contextlib import suppress
+
 from research_core.brief import Brief
 from research_core.budget import Budget, limits_for
 from research_core.digest import digest
@@ -24,7 +26,7 @@ from research_core.stages.translate import translate
 from research_core.stages.verify import verify_claims
 from research_core.stages.watch import unchanged
 from research_core.stages.write import GapsRemain, write_report
-from research_core.together import alongside, together
+from research_core.together import together
 from research_core.toolkit import Toolkit, open_toolkit
 from research_core.topics import own_topics
 from research_core.workspace import MemoryWorkspace, Workspace
@@ -51,11 +53,10 @@ async def research(
     finder = Finder(job, toolkit)
     try:
         await finder.holdings.load()
-        while True:
-            try:
-                return await _next_report(job, finder)
-            except (Steered, GapsRemain):
-                continue
+        async with finder.choices:
+            while True:
+                with suppress(Steered, GapsRemain):
+                    return await _next_report(job, finder)
     except Outage:
         await budget.save()  # the time spent waiting for the service counts
         raise
@@ -76,7 +77,7 @@ async def _next_report(job: Job, finder: Finder) -> Report:
 
     await hear_decision(job)
     analyst = Analyst(job)
-    async with alongside(analyst.tasks.values()):
+    async with analyst.calls:
         await _gather_evidence(job, finder, analyst)
         report = await unchanged(job) or await write_report(job, finder, analyst)
     return await deliver(job, report or await _digest(job, finder))

@@ -83,6 +83,8 @@ class Course(BaseModel):
     pending: list[Angle] = []
     """The round under way."""
     collected: bool = False
+    outlined_early: bool = False
+    """The outline was asked for while the last round's claims were being verified."""
     artefacts: dict[str, Any] = {}
     gaps: list[str] = []
     """Gaps that defeat the report's purpose, for one more round to fill."""

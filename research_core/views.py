@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import inf
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -41,7 +40,8 @@ def brief(job: Job) -> str:
 def address(url: str) -> str:
     """Enough to tell whose page it is, and what it is about."""
     parts = urlsplit(url)
-    return f"{(parts.hostname or '').removeprefix('www.')}{unquote(parts.path).rstrip('/')}"[:60]
+    path = " ".join(unquote(parts.path).rstrip("/").split())
+    return f"{(parts.hostname or '').removeprefix('www.')}{path}"[:60]
 
 
 def source_line(source: StoredSource, *more: str) -> str:
@@ -83,8 +83,9 @@ def _by_place(claims: Iterable[Claim], ledger: Ledger, *, stated: bool) -> str:
         lines.append(f"# {_appraised(name, ledger) if stated else source_line(ledger.sources[name])}")
         above, first_with = "", dict[str, str]()
         for claim in sorted(own, key=lambda claim: claim.evidence[0].start):
-            if above != (above := _heading(claim.evidence[0], ledger)):
-                lines.append(f"## {above}")
+            if (heading := _heading(claim.evidence[0], ledger)) != above:
+                lines.append(f"## {heading}")
+            above = heading
             quotes = _quotes(claim.own_evidence, ledger)
             first = first_with.setdefault(quotes, claim.id)
             said = [claim.text] if stated and not claim.verbatim else []
@@ -137,17 +138,19 @@ def by_importance(claims: Iterable[Claim]) -> list[Claim]:
     return sorted(claims, key=lambda claim: places[claim.id])
 
 
-def claim_list(claims: Iterable[Claim], ledger: Ledger, tokens: int, labelled_before: float = inf) -> str:
+def claim_list(
+    claims: Iterable[Claim], ledger: Ledger, tokens: int, unlabelled_round: int | None = None
+) -> str:
     """The most important claims that fit, under their angles and sources.
 
-    From the round `labelled_before` on, a claim's line is the same before and after it passes its check.
+    The line of a claim from `unlabelled_round` is the same before and after it passes its check.
     """
     ranked = by_importance(claims)
     openers = {(claim.angle, claim.evidence[0].source): claim.id for claim in reversed(ranked)}
 
     def line(claim: Claim) -> str:
         text = f'"{" ".join(claim.text.split())}"' if claim.verbatim else claim.text
-        return _labelled(claim, _marks(claim, ledger, labelled=claim.round < labelled_before), text)
+        return _labelled(claim, _marks(claim, ledger, labelled=claim.round != unlabelled_round), text)
 
     def cost(claim: Claim) -> str:
         source = claim.evidence[0].source

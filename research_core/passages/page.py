@@ -9,11 +9,13 @@ from research_core.passages.terms import terms_of
 
 CHUNK_CHARACTERS = 700
 LONGEST_HEADING = 120
+LONGEST_LIST = 12
 
 _LEANS_BACK = re.compile(
     r"(?:This|These|That|Those|It|They|He|She|Such|Both|However|But|Otherwise|Instead|Therefore|Thus"
     r"|Это|Эт[аи]|Этот|Он[аио]?|Однако|Но|Иначе|Поэтому)\b|这|该|它|其|此|但|然而|否则|因此|これ|この|しかし"
 )
+_SHORT_ITEM = re.compile(r"(?:- |\d+\. ).{1,80}")
 _QUALIFIES = re.compile(
     r"(?:However|But|Yet|Unless|Except|Only|Otherwise|Note|Nevertheless|Warning|Caution|Exception"
     r"|This (?:only|does not|is not|applies|excludes)|Changed in|Deprecated"
@@ -92,15 +94,29 @@ class Page:
         return sentence.terms
 
     def with_context(self, number: int) -> range:
-        """The sentence, with the one it leans on and the one that limits or completes it."""
+        """The sentence, with the one it leans on and those that limit or complete it."""
         sentence = self.sentences[number]
         if sentence.kind == "row":
             return range(number, number + 1)
+        if listed := self._short_list(number):
+            return listed
         text = self.quote(sentence.span)
         before, after = self._beside(number, -1), self._beside(number, 1)
         back = before and (_LEANS_BACK.match(text) or before.endswith((":", "：")))
         forward = after and (_QUALIFIES.match(after) or text.endswith((":", "：", "?", "？")))
         return range(number - bool(back), number + 1 + bool(forward))
+
+    def _short_list(self, number: int) -> range:
+        """The list that the sentence opens or is in, whole: a part of one passes for all of it."""
+        opener = number
+        while number - opener < LONGEST_LIST and _SHORT_ITEM.fullmatch(self._beside(number, opener - number)):
+            opener -= 1
+        if not self._beside(number, opener - number).endswith((":", "：")):
+            return range(0)
+        end = opener + 1
+        while end - opener <= LONGEST_LIST and _SHORT_ITEM.fullmatch(self._beside(number, end - number)):
+            end += 1
+        return range(opener, end) if end - opener > 2 else range(0)
 
     def _beside(self, number: int, step: int) -> str:
         if not 0 <= number + step < len(self.sentences):

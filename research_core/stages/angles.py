@@ -48,14 +48,16 @@ def source_guides(finder: Finder, *, public: bool = True) -> dict[str, str]:
 def start_as_written(finder: Finder, angles_of: Callable[[Any], list[Angle]]) -> Callable[[str], None]:
     """For a streamed answer with `angles`. `angles_of` is given its JSON, up to the last whole one."""
     started: set[str] = set()
-    closed = 0
+    parsed = 0
 
     def on_text(text: str) -> None:
-        nonlocal closed
-        if closed == (closed := len(ends := list(_ANGLE_END.finditer(text)))) or not ends:
+        nonlocal parsed
+        end = max((found.end() for found in _ANGLE_END.finditer(text)), default=0)
+        if end == parsed:
             return
+        parsed = end
         with suppress(ValueError):
-            for angle in angles_of(from_json(text[: ends[-1].end()], allow_partial=True)):
+            for angle in angles_of(from_json(text[:end], allow_partial=True)):
                 free = all(finder.may_use(lookup.source) for lookup in angle.lookups)
                 if free and angle.title not in started and not angle.held_first:
                     started.add(angle.title)

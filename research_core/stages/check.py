@@ -43,8 +43,9 @@ async def check(job: Job, draft: Draft, slots: Sequence[Slot]) -> None:
     if not (failures := await _failures(job, draft, slots)):
         return
     originals = [slot.sentence.text for slot, _ in failures]
-    rewritten = await _rewrite(job, failures)
-    for slot, _ in await _failures(job, draft, rewritten):
+    parts = dict.fromkeys(slot.part for slot, _ in failures)
+    await together(_rewrite(job, part, [each for each in failures if each[0].part is part]) for part in parts)
+    for slot, _ in await _failures(job, draft, [slot for slot, _ in failures if slot.sentence.text]):
         slot.sentence.text = ""
     notes = []
     for (slot, why), original in zip(failures, originals, strict=True):
@@ -135,19 +136,17 @@ async def _failures(job: Job, draft: Draft, slots: Sequence[Slot]) -> list[Failu
     return failures + [failure for found in await together(map(by_model, groups)) for failure in found]
 
 
-async def _rewrite(job: Job, failures: list[Failure]) -> list[Slot]:
-    """Those that were rewritten; the others are emptied."""
+async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> None:
+    """A sentence that cannot be rewritten is emptied."""
     ledger = job.ledger
     names = [citation.claim for slot, _ in failures for citation in slot.sentence.citations]
-    parts = dict.fromkeys(slot.part for slot, _ in failures)
-    claims = {name: ledger.claims[name] for name in names} | {c.id: c for part in parts for c in part.claims}
-    passage = "\n".join(sentence.text for part in parts for sentence in part.sentences())
-    room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 900 - 600 * len(parts))
+    claims = {name: ledger.claims[name] for name in names} | {claim.id: claim for claim in part.claims}
+    room = min(900 + 300 * len(failures), await job.room("main", REPAIR_TOKENS) - 1500)
     request = prompt(
         "repair",
         purpose=views.purpose(job),
         claims=views.quoted_claims(claims.values(), ledger, room),
-        passage=views.clipped(passage, 600 * len(parts)),
+        passage=views.clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
         failures=[(markup.marked(slot.sentence), slot.context, why) for slot, why in failures],
     )
     try:
@@ -160,4 +159,3 @@ async def _rewrite(job: Job, failures: list[Failure]) -> list[Slot]:
         # A second verdict on the same sentence would be a roll of the dice.
         same = markup.marked(new) == markup.marked(slot.sentence)
         slot.sentence.text, slot.sentence.citations = "" if same else new.text, new.citations
-    return [slot for slot, _ in failures if slot.sentence.text]

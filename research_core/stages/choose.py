@@ -1,7 +1,7 @@
 """Letting the model choose which search results to read, while the first of them are being fetched anyway."""
 
-import json
-from collections.abc import Awaitable, Sequence
+import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -21,19 +21,17 @@ class Choice(BaseModel):
     read: list[int] = []
 
 
-async def chosen(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]) -> list[tuple[str, str]]:
+def start_choosing(
+    job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]
+) -> asyncio.Task[list[tuple[str, str]]]:
     """Source ids, best first, each with the query that found it. Empty when there is nothing to choose."""
-    return [(name, query) for name, query in json.loads(await start_choosing(job, finder, title, lookups))]
-
-
-def start_choosing(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]) -> Awaitable[str]:
     key = unit_key("choice", title, list(lookups), job.state.heard, job.state.refreshes)
-    return finder.once(key, lambda: _choose(job, finder, title, lookups))
+    return finder.choices.once(key, lambda: _choose(job, finder, title, lookups))
 
 
-async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]) -> str:
+async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup]) -> list[tuple[str, str]]:
     if job.state.edition.kind == "refreshed":  # a watch reads whatever is new or changed
-        return "[]"
+        return []
     results = await together(map(finder.search, lookups))
     found = {
         hit["url"]: (hit, lookup.query)
@@ -52,4 +50,4 @@ async def _choose(job: Job, finder: Finder, title: str, lookups: Sequence[Lookup
         return [(name, query) for name in names]
 
     wanted = [hits[n] for n in dict.fromkeys(numbers) if n in hits][:most]
-    return json.dumps([pair for pairs in await together(opened(*each) for each in wanted) for pair in pairs])
+    return [pair for pairs in await together(opened(*each) for each in wanted) for pair in pairs]

@@ -1,6 +1,5 @@
 """One round of collection. Each angle flows from search to claims without waiting for the others."""
 
-import asyncio
 import json
 
 from research_core.errors import NeedsLogin, NothingFound, OverBudget, Unreadable
@@ -9,12 +8,12 @@ from research_core.job import Job, dropped, number_of, unit_key
 from research_core.notes import notes
 from research_core.passages import Span
 from research_core.requester import Question
-from research_core.stages.choose import chosen
+from research_core.stages.choose import start_choosing
 from research_core.stages.extract import extract, reading_room
 from research_core.stages.pick import Candidates, Chosen, pick
 from research_core.stages.steer import approve_paid
 from research_core.state import Angle
-from research_core.together import alongside, together
+from research_core.together import together
 
 # Reading stops this far short of the writing reserve, so that its claims can still be verified.
 KEPT_FOR_VERIFYING = 0.25
@@ -108,9 +107,8 @@ async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
             return
         angle = angle.model_copy(update={"held_first": False})
     watching = job.state.edition.kind == "refreshed"  # a watch reads only what is new or changed
-    choosing = asyncio.ensure_future(chosen(job, finder, angle.title, angle.lookups))
-    async with alongside([choosing]):
-        found = await finder.gather(angle.lookups, angle.pages)
+    choosing = start_choosing(job, finder, angle.title, angle.lookups)
+    found = await finder.gather(angle.lookups, angle.pages)
     candidates = {query or angle.title: names for query, names in found.items()}
     supplied = job.supplied
     for query, names in candidates.items():
@@ -118,7 +116,7 @@ async def _explore(job: Job, finder: Finder, angle: Angle) -> None:
             candidates[query] = [name for name in names if number_of(name) > job.state.edition.known_sources]
         else:
             names += [name for name, _ in finder.holdings.index.rank(query, supplied) if name not in names]
-    await read(job, finder, angle, candidates, choosing.result())
+    await read(job, finder, angle, candidates, await choosing)
 
 
 async def read(job: Job, finder: Finder, angle: Angle, candidates: Candidates, first: Chosen = ()) -> int:

@@ -1,6 +1,5 @@
 """Analysis before prose: reason from the claims to the answer, and share them out among sections."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,12 +14,13 @@ from research_core.ledger import Claim, last_written_report
 from research_core.passages import PassageIndex
 from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
 from research_core.prompting import Prompt, prompt
+from research_core.together import Ahead
 from research_core.writing.draft import Form
 
 CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
 WORDS_PER_SECTION, MOST_SECTIONS = 200, 16
 FEWEST_WORDS, MOST_WORDS_PER_CLAIM = 150, 50
-TOKENS_TO_VERIFY, MOST_UNVERIFIED = 450, 50
+TOKENS_TO_VERIFY, TOKENS_TO_OUTLINE, MOST_UNVERIFIED = 450, 9000, 50
 
 
 class SectionPlan(BaseModel):
@@ -100,31 +100,29 @@ class Analyst:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.tasks: dict[Prompt, asyncio.Task[Outline | None]] = {}
+        self.calls = Ahead[Outline | None]()
         self._listeners: dict[Prompt, Callable[[Outline], None]] = {}
 
     async def start_early(self) -> None:
         """Only where the request is likely to stand, since an unused answer is paid for too."""
         job = self.job
         unverified = sum(claim.borne_out is None for claim in job.ledger.claims.values())
-        words = words_to_write(job, job.budget.tokens_left - TOKENS_TO_VERIFY * unverified)
+        words = words_to_write(
+            job, job.budget.tokens_left - TOKENS_TO_VERIFY * unverified - TOKENS_TO_OUTLINE
+        )
         steps_first = any(step.when == "before_writing" for _, step in job.steps)
         may_be_unchanged = job.state.edition.kind == "refreshed"
         if 0 < unverified <= MOST_UNVERIFIED and words == job.words and not (steps_first or may_be_unchanged):
-            job.state.course.words = words
-            self._task(await _request(job))
+            job.state.course.outlined_early = True
+            request = await _request(job)
+            self.calls.once(request, lambda: self._ask(request))
 
     async def outline(self, on_progress: Callable[[Outline], None]) -> Outline | None:
         """`on_progress` is given the outline so far, each time that another part of the report can begin."""
         await self.job.enter("analysing")
         request = await _request(self.job)
         self._listeners[request] = on_progress
-        return await self._task(request)
-
-    def _task(self, request: Prompt) -> asyncio.Task[Outline | None]:
-        if request not in self.tasks:
-            self.tasks[request] = asyncio.create_task(self._ask(request))
-        return self.tasks[request]
+        return await self.calls.once(request, lambda: self._ask(request))
 
     async def _ask(self, request: Prompt) -> Outline | None:
         closed = 0
@@ -148,6 +146,7 @@ async def _request(job: Job) -> Prompt:
     room = await job.room("main", ANSWER_TOKENS) - 1500
     found = views.clipped(analysis(job), room // 3)
     room = min(CLAIM_TOKENS, room * 2 // 3 if found else room, 6000 + 3 * job.words)
+    unlabelled = len(job.state.rounds) if job.state.course.outlined_early else None
     return prompt(
         "outline",
         brief=views.brief(job),
@@ -155,7 +154,7 @@ async def _request(job: Job) -> Prompt:
         guidance=job.guidance("outline"),
         analysis=found,
         notebook=job.state.notebook,
-        claims=views.claim_list(reportable(job), job.ledger, room, labelled_before=len(job.state.rounds)),
+        claims=views.claim_list(reportable(job), job.ledger, room, unlabelled_round=unlabelled),
         previous=previous and [section.heading for section in previous.sections],
         sections=section_count(job),
         words=body_words(job),

@@ -20,6 +20,7 @@ from research_core.stages.outline import (
     section_count,
 )
 from research_core.stages.watch import changed_claims
+from research_core.together import Ahead
 from research_core.writing import markup
 from research_core.writing.draft import Part
 from research_core.writing.uncited import harmless
@@ -40,7 +41,7 @@ class Assignment:
 class Writers:
     def __init__(self, job: Job, previous: Report | None, room: int) -> None:
         self.job, self.previous, self.room = job, previous, room
-        self.tasks: dict[Prompt, asyncio.Task[str]] = {}
+        self.calls = Ahead[str]()
 
     def start_early(self, plan: Outline) -> None:
         for assignment in self.assign(plan):
@@ -115,9 +116,7 @@ class Writers:
             previous=self.previous and [each.text for each in self.previous.sentences()][:25],
             claims=views.quoted_claims(assignment.part.claims, job.ledger, self.room - INSTRUCTION_TOKENS),
         )
-        if request not in self.tasks:
-            self.tasks[request] = asyncio.create_task(self._compose(request, assignment.words))
-        return self.tasks[request]
+        return self.calls.once(request, lambda: self._compose(request, assignment.words))
 
     async def _compose(self, request: Prompt, words: int) -> str:
         with self.job.budget.keeping(self.job.kept * KEPT_FOR_CHECKING), suppress(BadAnswer, OverBudget):

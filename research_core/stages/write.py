@@ -41,7 +41,7 @@ async def write_report(job: Job, finder: Finder, analyst: Analyst) -> Report | N
     previous = await last_written_report(job.ledger.workspace)
     writers = Writers(job, previous, await job.room("main", MOST_ANSWER_TOKENS))
     await translate(job)
-    async with alongside(writers.tasks.values()):
+    async with writers.calls:
         if not (plan := await analyst.outline(writers.start_early)):
             return None
         draft = await _draft(job, finder, plan, writers)
@@ -104,7 +104,8 @@ async def _fit_to_budget(job: Job) -> bool:
 
 async def _collect_more_if_needed(job: Job, audit: Audit) -> None:
     course = job.state.course
-    lacks = dict(enumerate(job.state.criteria, 1)) | {gap.criterion: gap.consequence for gap in audit.unmet}
+    lacks = dict(enumerate(job.state.criteria, 1))
+    lacks |= {gap.criterion: gap.consequence for gap in audit.unmet if gap.consequence}
     fatal = [lacks[number] for number in audit.fatal if number in lacks]
     affordable = job.budget.tokens_left > 2.5 * job.kept * (job.budget.limits.tokens or 0)
     if fatal and not course.gaps and may_go_on(job) and affordable:

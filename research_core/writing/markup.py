@@ -83,14 +83,15 @@ def _words(text: str) -> str:
 def quotation(claim: Claim, ledger: Ledger) -> list[Verbatim]:
     """The claim's stored words, with each piece of code in a block of its own."""
     text = "\n".join(piece.quote for piece in claim.own_evidence)
-    pieces = _FENCED.split(text)
-    del pieces[1::3]
+    pieces, at = [], 0
+    for fenced in _FENCED.finditer(text):
+        pieces += [(text[at : fenced.start()].strip(), False), (fenced[2], True)]
+        at = fenced.end()
+    pieces.append((text[at:].strip(), False))
     return [
-        Verbatim(
-            passage=Sentence(text=words, citations=[cite(claim, ledger)]), code=bool(n % 2) or words[0] == "|"
-        )
-        for n, piece in enumerate(pieces)
-        if (words := piece.strip("\n")).strip()
+        Verbatim(passage=Sentence(text=words, citations=[cite(claim, ledger)]), code=code or words[0] == "|")
+        for words, code in pieces
+        if words
     ]
 
 

@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import event, text
+from sqlalchemy import event, exc, text
 
 import jobs
 from jobs import chores, tables
@@ -202,7 +202,7 @@ async def test_a_full_disk_is_a_clear_error_and_what_was_stored_still_opens():
     async with open_store() as store:
         job = await create(store)
         event.listen(
-            store.db.engine.engine, "begin", lambda on: on.exec_driver_sql("PRAGMA max_page_count = 1")
+            store.db.engine.pool, "begin", lambda on: on.exec_driver_sql("PRAGMA max_page_count = 1")
         )
         with pytest.raises(DiskFull, match="is full; free some space"):
             await store.workspace(job.id).save({"small": "1", "big": "x" * 10**6})
@@ -242,3 +242,13 @@ async def test_a_transaction_cancelled_in_mid_statement_leaves_nothing_and_frees
         await asyncio.gather(half_done(), return_exceptions=True)
         await store.values.set("later", 1)
         assert await store.values.under("") == {"later": 1}
+
+
+async def test_a_failed_commit_leaves_nothing_to_read():
+    async with open_store() as store:
+        with pytest.raises(exc.IntegrityError):
+            async with store.transaction():
+                await store.db.write(text("PRAGMA defer_foreign_keys = ON"))
+                await store.workspace("no such job").save({"key": "value"})
+        await store.values.set("later", 1)
+        assert await store.workspace("no such job").load() == {}

@@ -140,3 +140,13 @@ def test_origins():
     origins = Origins()
     for url, text, work_id, expected in cases:
         assert origins.assign(Document(url=url, title="", text=text, work_id=work_id)) == expected
+
+
+def test_a_short_list_is_shown_whole():
+    listed = "A lock is made of one of these:\n\n- oak\n- steel\n- concrete\n- brick"
+    text = f"{FILLER}\n\n{listed}\n\n{FILLER}"
+    index = PassageIndex()
+    index.add("s1", "Notes", text)
+
+    (best, *_) = index.select("brick", 50)
+    assert listed in text[best.sentences[0].start : best.sentences[-1].end]

@@ -1,14 +1,17 @@
 """Work that starts before the work ahead of it has ended must change no result."""
 
+import asyncio
 import json
+import re
 from contextlib import suppress
 
 import pytest
 from aiohttp import web
 
+from research_core.together import Ahead
 from tests.research.conftest import LASTS, text_of
 from tests.standins.chat import until
-from tests.standins.model import example
+from tests.standins.model import error, example
 from tests.standins.researcher import Researcher, asked_for, statements_in
 
 
@@ -81,3 +84,28 @@ async def test_reflection_searches_as_it_is_written_unless_it_reframes(lab, righ
     await lab.run()
 
     assert searched_meanwhile[0] == (right_question is None)
+
+
+async def test_the_failure_of_an_unused_outline_costs_no_report(lab):
+    def outline(request):
+        return error(400, "Not today.") if LASTS in request.user else Researcher().outline(request)
+
+    lab.script(verify=verifying_slowly(lab, rejected=LASTS), outline=outline)
+    assert (await lab.run(preset="quick", words=300)).kind == "report"
+
+
+async def test_fallen_claims_shorten_a_report_that_was_outlined_early(lab):
+    lab.script(verify=verifying_slowly(lab, rejected=LASTS))
+    await lab.run(preset="quick", words=460)
+
+    early, final = (int(re.search(r"(\d+) words in all", each.user)[1]) for each in lab.requests("outline"))
+    assert final < early
+
+
+async def test_work_begun_ahead_is_finished_when_its_job_stops_to_ask():
+    ahead = Ahead()
+    with pytest.raises(KeyError):
+        async with ahead:
+            paid = ahead.once("call", lambda: asyncio.sleep(0.01, "answer"))
+            raise KeyError
+    assert paid.result() == "answer"
