@@ -46,7 +46,7 @@ from research_core.toolkit import Toolkit, open_toolkit
 from research_core.workspace import MemoryWorkspace
 from research_core.writing.draft import Draft, Part, Slot
 
-QUESTIONS, CLAIMS, CLAIMS_PER_SECTION, JOBS_AT_ONCE = 10, 100, 10, 4
+QUESTIONS, CLAIMS, CLAIMS_PER_SECTION, JOBS_AT_ONCE = 10, 100, 20, 4
 PAGE_HEAD = "(meta data)"
 
 
