@@ -19,7 +19,7 @@ from jobs.columns import now
 from jobs.engine import CONNECTIONS, Engine, Runner
 from jobs.errors import DiskFull, StoreDown
 from jobs.settings import JobSettings
-from jobs.sqlite import Sqlite
+from jobs.sqlite_engine import Sqlite
 from jobs.wakeups import Wakeups
 from research_core.errors import FootnoteError
 
@@ -136,7 +136,7 @@ class Database:
     def _connect(self) -> Engine:
         if self.file:
             return Sqlite(self.url)
-        from jobs.postgres import Postgres  # SQLAlchemy's async layer is slow to import.
+        from jobs.postgres_engine import Postgres  # SQLAlchemy's async layer is slow to import.
 
         return Postgres(self.url, self.lease)
 

@@ -1,14 +1,14 @@
-"""How the job's material is shown to a model, and cut to fit."""
+"""How the job's material is shown to a model."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from research_core.citations import heading_above
+from research_core.fitting import fitting
 from research_core.job import Job, number_of
 from research_core.ledger import Claim, Evidence, Ledger, StoredSource
-from research_core.tokens import count_tokens
 
 T = TypeVar("T")
 _IMPORTANCE = {"central": 0, "supporting": 1, "tangential": 2}
@@ -164,34 +164,6 @@ def claim_list(
         for name, same in _grouped(own, lambda claim: claim.evidence[0].source).items():
             lines += [f"## {_appraised(name, ledger)}", *map(line, same)]
     return "\n".join(lines).strip()
-
-
-def fitting(items: Iterable[T], text: Callable[[T], str], tokens: int) -> list[T]:
-    """The items, in order, that still fit."""
-    kept = []
-    for item in items:
-        if (size := count_tokens(text(item)) + 1) <= tokens:
-            tokens -= size
-            kept.append(item)
-    return kept
-
-
-def clipped(text: str, tokens: int) -> str:
-    return "\n".join(fitting(text.split("\n"), str, tokens))
-
-
-def batches(items: Iterable[T], text: Callable[[T], str], most: int, tokens: int) -> Iterator[list[T]]:
-    batch: list[T] = []
-    used = 0
-    for item in items:
-        size = count_tokens(text(item))
-        if batch and (len(batch) == most or used + size > tokens):
-            yield batch
-            batch, used = [], 0
-        batch.append(item)
-        used += size
-    if batch:
-        yield batch
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:

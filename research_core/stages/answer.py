@@ -5,6 +5,7 @@ from research_core.artefacts import analysis
 from research_core.digest import digest
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
+from research_core.fitting import clipped
 from research_core.holdings import Holdings
 from research_core.job import Job
 from research_core.ledger import Claim, last_written_report
@@ -54,7 +55,7 @@ async def answer_follow_up(job: Job, finder: Finder, follow_up: Instruction) -> 
     names += [citation.claim for sentence in summary for citation in sentence.citations]
     background = "\n".join([views.purpose(job), *map(markup.marked, summary)])
     if found := analysis(job):
-        background += "\n" + views.clipped(found, min(6000, await job.room("main", ANSWER_TOKENS) // 3))
+        background += "\n" + clipped(found, min(6000, await job.room("main", ANSWER_TOKENS) // 3))
     claims = [ledger.claims[name] for name in dict.fromkeys(names)]
     if report := await _answer(job, finder, question, question, claims, background):
         return report

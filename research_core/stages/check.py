@@ -8,6 +8,7 @@ from research_core import views
 from research_core.citations import evidence_texts
 from research_core.errors import BadAnswer, OverBudget
 from research_core.figures import missing_figures
+from research_core.fitting import batches, clipped
 from research_core.job import Job, dropped
 from research_core.ledger import Evidence
 from research_core.prompting import prompt
@@ -130,9 +131,7 @@ async def _failures(job: Job, draft: Draft, slots: Sequence[Slot]) -> list[Failu
         return found
 
     room = await job.room("verifier", ANSWER_TOKENS) - 1000
-    groups = views.batches(
-        passed, lambda slot: f"{slot.sentence.text} {quotes([slot])}", SENTENCES_PER_CALL, room
-    )
+    groups = batches(passed, lambda slot: f"{slot.sentence.text} {quotes([slot])}", SENTENCES_PER_CALL, room)
     return failures + [failure for found in await together(map(by_model, groups)) for failure in found]
 
 
@@ -146,7 +145,7 @@ async def _rewrite(job: Job, part: Part, failures: list[Failure]) -> None:
         "repair",
         purpose=views.purpose(job),
         claims=views.quoted_claims(claims.values(), ledger, room),
-        passage=views.clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
+        passage=clipped("\n".join(sentence.text for sentence in part.sentences()), 600),
         failures=[(markup.marked(slot.sentence), slot.context, why) for slot, why in failures],
     )
     try:

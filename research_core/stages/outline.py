@@ -9,17 +9,16 @@ from pydantic_core import from_json
 from research_core import views
 from research_core.artefacts import analysis
 from research_core.errors import BadAnswer, OverBudget
+from research_core.fitting import clipped
 from research_core.job import Job, number_of
 from research_core.ledger import Claim, last_written_report
 from research_core.passages import PassageIndex
-from research_core.presets import WRITING_TOKENS, WRITING_TOKENS_PER_WORD
 from research_core.prompting import Prompt, prompt
 from research_core.together import Ahead
 from research_core.writing.draft import Form
+from research_core.writing.length import body_words, section_count, words_to_write
 
 CLAIM_TOKENS, ANSWER_TOKENS = 16_000, 1800
-WORDS_PER_SECTION, MOST_SECTIONS = 200, 16
-FEWEST_WORDS, MOST_WORDS_PER_CLAIM = 150, 50
 TOKENS_TO_VERIFY, TOKENS_TO_OUTLINE, MOST_UNVERIFIED = 450, 9000, 50
 
 
@@ -68,30 +67,6 @@ def numbered(job: Job, numbers: list[int]) -> list[Claim]:
     return [claims[number] for number in dict.fromkeys(numbers) if number in claims]
 
 
-def affordable_words(tokens: int) -> int:
-    return max(FEWEST_WORDS, (tokens - WRITING_TOKENS) // WRITING_TOKENS_PER_WORD)
-
-
-def words_to_write(job: Job, tokens: int) -> int:
-    """Padding is worse than a short report."""
-    return min(job.words, affordable_words(tokens), 60 + MOST_WORDS_PER_CLAIM * len(reportable(job)))
-
-
-def opening_words(job: Job) -> int:
-    """For the summary and the key findings."""
-    if job.brief.mode == "brief":
-        return min(400, job.words)
-    return max(min(130, job.words // 2), min(340, job.words // 5))
-
-
-def body_words(job: Job) -> int:
-    return 0 if job.brief.mode == "brief" else max(0, job.words - opening_words(job))
-
-
-def section_count(job: Job) -> int:
-    return min(MOST_SECTIONS, round(body_words(job) / WORDS_PER_SECTION))
-
-
 class Analyst:
     """Asks for the outline, if it can while the last claims are still being verified.
 
@@ -107,9 +82,8 @@ class Analyst:
         """Only where the request is likely to stand, since an unused answer is paid for too."""
         job = self.job
         unverified = sum(claim.borne_out is None for claim in job.ledger.claims.values())
-        words = words_to_write(
-            job, job.budget.tokens_left - TOKENS_TO_VERIFY * unverified - TOKENS_TO_OUTLINE
-        )
+        left = job.budget.tokens_left - TOKENS_TO_VERIFY * unverified - TOKENS_TO_OUTLINE
+        words = words_to_write(job, len(reportable(job)), left)
         steps_first = any(step.when == "before_writing" for _, step in job.steps)
         may_be_unchanged = job.state.edition.kind == "refreshed"
         if 0 < unverified <= MOST_UNVERIFIED and words == job.words and not (steps_first or may_be_unchanged):
@@ -144,7 +118,7 @@ class Analyst:
 async def _request(job: Job) -> Prompt:
     previous = await last_written_report(job.ledger.workspace)
     room = await job.room("main", ANSWER_TOKENS) - 1500
-    found = views.clipped(analysis(job), room // 3)
+    found = clipped(analysis(job), room // 3)
     room = min(CLAIM_TOKENS, room * 2 // 3 if found else room, 6000 + 3 * job.words)
     unlabelled = len(job.state.rounds) if job.state.course.outlined_early else None
     return prompt(

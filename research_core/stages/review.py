@@ -8,6 +8,7 @@ from research_core import views
 from research_core.artefacts import result_of
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
+from research_core.fitting import fitting
 from research_core.job import Job, number_of
 from research_core.prompting import prompt
 from research_core.stages.outline import reportable
@@ -66,9 +67,7 @@ async def _audit(job: Job, draft: Draft, text: str) -> Audit:
     used = set(markup.claim_ids(text))
     unused = [c for c in reportable(job) if c.importance == "central" and c.id not in used]
     room = min(2500, await job.room("main", ANSWER_TOKENS) - count_tokens(text) - 900)
-    lines = views.fitting(
-        (f"{number_of(claim.id)}. {' '.join(claim.text.split())}" for claim in unused), str, room
-    )
+    lines = fitting((f"{number_of(claim.id)}. {' '.join(claim.text.split())}" for claim in unused), str, room)
     request = prompt(
         "audit",
         brief=views.brief(job),

@@ -11,18 +11,12 @@ from research_core.job import Job
 from research_core.ledger import Claim
 from research_core.prompting import Prompt, prompt
 from research_core.report.model import Bullets, Paragraph, Report, Sentence
-from research_core.stages.outline import (
-    Outline,
-    body_words,
-    numbered,
-    opening_words,
-    reportable,
-    section_count,
-)
+from research_core.stages.outline import Outline, numbered, reportable
 from research_core.stages.watch import changed_claims
 from research_core.together import Ahead
 from research_core.writing import markup
 from research_core.writing.draft import Part
+from research_core.writing.length import body_words, opening_words, section_count
 from research_core.writing.uncited import harmless
 
 KEPT_FOR_CHECKING = 0.35

@@ -6,6 +6,7 @@ from research_core import views
 from research_core.artefacts import as_yaml, result_of, step_key
 from research_core.errors import BadAnswer, OverBudget
 from research_core.finder import Finder
+from research_core.fitting import clipped
 from research_core.job import Job
 from research_core.ledger import Note
 from research_core.playbook import Playbook, Position, Step
@@ -120,9 +121,7 @@ def _input(job: Job, playbook: Playbook, step: Step, name: str, report: str, tok
             return views.claim_list(ledger.citable(), ledger, tokens)
         case "materials":
             names = job.supplied
-            return "\n\n".join(
-                views.clipped(ledger.sources[n].document.text, tokens // len(names)) for n in names
-            )
+            return "\n\n".join(clipped(ledger.sources[n].document.text, tokens // len(names)) for n in names)
         case "stored_text":
             seen = as_yaml([result_of(job, playbook, other) for other in step.sees])
             claims = [ledger.claims[each] for each in claim_ids(seen) if each in ledger.claims]

@@ -7,6 +7,7 @@ from research_core import views
 from research_core.citations import evidence_texts
 from research_core.figures import missing_figures
 from research_core.finder import Finder
+from research_core.fitting import batches
 from research_core.job import Job, dropped, number_of, unit_key
 from research_core.ledger import Claim, Entry
 from research_core.passages import Passage
@@ -46,8 +47,8 @@ async def verify_claims(job: Job, finder: Finder) -> None:
 
     others = [claim for claim in unchecked if claim.id not in looks]
     groups = [
-        *views.batches(in_order(corroborated), size, CORROBORATED_PER_CALL, room),
-        *views.batches(in_order(others), size, QUOTE_CHECKED_PER_CALL, room),
+        *batches(in_order(corroborated), size, CORROBORATED_PER_CALL, room),
+        *batches(in_order(others), size, QUOTE_CHECKED_PER_CALL, room),
     ]
     await together(_verify(job, finder, group, looks) for group in groups)
 

@@ -9,14 +9,7 @@ from research_core.ledger import last_written_report
 from research_core.report.model import Report
 from research_core.stages.check import check_parts, unfit_headings
 from research_core.stages.matrix import matrix_parts
-from research_core.stages.outline import (
-    MOST_SECTIONS,
-    Analyst,
-    Outline,
-    affordable_words,
-    reportable,
-    words_to_write,
-)
+from research_core.stages.outline import Analyst, Outline, reportable
 from research_core.stages.reflect import may_go_on
 from research_core.stages.review import Audit, review
 from research_core.stages.revise import apply_revision, propose_revision
@@ -25,6 +18,7 @@ from research_core.stages.translate import translate
 from research_core.together import alongside, together
 from research_core.writing.assemble import assemble
 from research_core.writing.draft import Draft, Part
+from research_core.writing.length import MOST_SECTIONS, affordable_words, words_to_write
 from research_core.writing.uncited import harmless, title_of
 
 FEWEST_TOKENS = 6000
@@ -97,7 +91,7 @@ async def _fit_to_budget(job: Job) -> bool:
             job.state.edition.capped = True
         if left < FEWEST_TOKENS:
             return False
-        course.words = words_to_write(job, left)
+        course.words = words_to_write(job, len(reportable(job)), left)
         await job.commit()
     return True
 
