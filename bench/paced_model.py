@@ -10,16 +10,16 @@ from tests.standins.model import example
 from tests.standins.researcher import Researcher, asked_for, claims_in, line, reading, words_of
 
 FACTS_PER_READING = [0, 1, 2, 3, 4, 4, 5, 5, 6, 8]
-CENTRAL_SHARE, FACT_CHARS = 0.38, 135
-QUICK_READINGS = [(0, 1), (1, 3), (1, 6), (2, 2), (2, 4), (2, 5), (3, 3), (3, 4), (3, 4), (4, 4)]
+CENTRAL_SHARE, FACT_CHARS = 0.38, 130
+QUICK_READINGS = [(0, 0), (1, 1), (1, 2), (1, 3), (2, 2), (2, 2), (2, 4), (3, 3), (3, 3), (4, 4)]
 """How many facts are restated, and how many only pointed at."""
-LONGEST_SECTION, SHORTEST_SECTION = 1.17, 0.83
+LONGEST_SECTION, SHORTEST_SECTION = 1.16, 0.84
 TOKENS_PER_WORD = 1.55
 SENTENCE_CHARS, TITLE_CHARS = 150, 26
 REPAIRED_SHARE = 0.005
 TOKENS = {
     "review": 62,
-    "audit": 13,
+    "audit": 17,
     "repair": 45,
     "revise": 105,
     "reflect": 280,
@@ -127,7 +127,7 @@ class PacedModel(Researcher):
             section["words"] = round(
                 section["words"] * (LONGEST_SECTION * (1 - later) + SHORTEST_SECTION * later)
             )
-            count = min(len(numbers), section["words"] // 18)
+            count = min(len(numbers), section["words"] // 19)
             section["point"], section["claims"] = (
                 prose(42),
                 random.Random(section["n"]).sample(numbers, count),
@@ -136,7 +136,7 @@ class PacedModel(Researcher):
         long_parts = {
             "reasoning": prose(262),
             "answer": prose(250),
-            "gaps": [prose(145)] * 3,
+            "gaps": [prose(138)] * 3,
             "title": prose(50),
         }
         return answer | long_parts | {"key": [numbers[n:12:5] for n in range(5)], "headings": headings}
