@@ -146,7 +146,7 @@ class PacedModel(Researcher):
         sentences = []
         for name, text in islice(cycle(claims_in(request.user).items()), 100):
             if sum(map(len, sentences)) + SENTENCE_CHARS / 2 < characters:
-                slip = " regardless" * (random.Random(request.user[-200:] + name).random() < REPAIRED_SHARE)
+                slip = " regardless" * (random.Random(request.user + name).random() < REPAIRED_SHARE)
                 sentences.append(f"{cut(text, SENTENCE_CHARS)}{slip} [{name}]. ")
         if "Write the summary" in request.user:
             return "\n\n- ".join(["".join(sentences[:4]), *sentences[4:]])
