@@ -98,13 +98,12 @@ class Page:
         sentence = self.sentences[number]
         if sentence.kind == "row":
             return range(number, number + 1)
-        if listed := self._short_list(number):
-            return listed
-        text = self.quote(sentence.span)
-        before, after = self._beside(number, -1), self._beside(number, 1)
-        back = before and (_LEANS_BACK.match(text) or before.endswith((":", "：")))
-        forward = after and (_QUALIFIES.match(after) or text.endswith((":", "：", "?", "？")))
-        return range(number - bool(back), number + 1 + bool(forward))
+        core = self._short_list(number) or range(number, number + 1)
+        first, last = (self.quote(self.sentences[n].span) for n in (core[0], core[-1]))
+        before, after = self._beside(core[0], -1), self._beside(core[-1], 1)
+        back = before and (_LEANS_BACK.match(first) or before.endswith((":", "：")))
+        forward = after and (_QUALIFIES.match(after) or last.endswith((":", "：", "?", "？")))
+        return range(core.start - bool(back), core.stop + bool(forward))
 
     def _short_list(self, number: int) -> range:
         """The list that the sentence opens or is in, whole: a part of one passes for all of it."""

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from research_core.origins import Origins
 from research_core.passages import PassageIndex, split_sentences
+from research_core.passages.page import Page
 from research_core.sources.base import Document
 from research_core.tokens import count_tokens
 from tests.reading.conftest import quick
@@ -150,3 +151,12 @@ def test_a_short_list_is_shown_whole():
 
     (best, *_) = index.select("brick", 50)
     assert listed in text[best.sentences[0].start : best.sentences[-1].end]
+
+
+def test_a_short_list_comes_with_the_sentence_that_limits_it():
+    limit = "However, oak needs a permit."
+    text = f"{FILLER}\n\nA lock is made of one of these:\n\n- oak\n- steel\n- brick\n\n{limit} {FILLER}"
+    page = Page("s1", "Notes", text)
+    item = next(n for n, sentence in enumerate(page.sentences) if page.quote(sentence.span) == "- brick")
+
+    assert page.quote(page.sentences[page.with_context(item)[-1]].span) == limit
