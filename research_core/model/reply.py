@@ -151,10 +151,8 @@ def _respell(data: Any, error: ErrorDetails) -> bool:
             del holder[key]
         case "string_type", int() | float() if not isinstance(value, bool):
             holder[key] = str(value)
-        case "list_type", str() | int() | dict() if isinstance(holder, dict):
+        case "list_type", str() | int() | dict() if isinstance(holder, dict) or isinstance(value, int):
             holder[key] = [value] if value != "" else []
-        case "list_type", int():
-            holder[key] = [value]
         case "literal_error" | "enum", str() if value != value.strip().lower():
             holder[key] = value.strip().lower()
         case "too_long", list():
